@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Names and helpers that the lab's scripts share.
+
+set -euo pipefail
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+lab_state=$checkout/.state/lab
+bridge=honeyfarm0
+# The LXD setting that marks a thing as ours. Instances inherit it from our profile.
+mark=user.honeyfarm.managed
+export checkout lab_state bridge mark
+export PATH=$checkout/.venv/bin:$PATH:/usr/sbin:/sbin CHECKPOINT_DISABLE=1
+
+say() { printf '==> %s\n' "$*"; }
+
+die() {
+    printf 'honeyfarm: %s\n' "$@" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Print those of the given Debian packages that are not installed.
+missing_packages() {
+    local package
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
+    done
+}
+
+lxd_answers() { timeout 20 lxc query local:/1.0 &>/dev/null; }
+
+# Print, as a JSON array, all of LXD's instances, images, networks, profiles or storage-pools.
+lxd_list() { lxc query "/1.0/$1?recursion=1"; }
+
+# Print, as a JSON array, the instances that we made.
+our_instances() { lxd_list instances | jq --arg mark "$mark" 'map(select(.expanded_config[$mark] == "true"))'; }
+
+# Print one digest of the names and contents of all files under the given paths of the checkout.
+content_key() {
+    (cd "$checkout" && find "$@" -type f ! -name '*.pyc' -print0 | LC_ALL=C sort -z | xargs -0 sha256sum) |
+        sha256sum | cut -c1-16
+}
+
+# Print the content key of our image with this alias, or nothing when there is no such image.
+image_key() {
+    lxd_list images | jq -r --arg alias "$1" '
+        .[] | select(any(.aliases[]?; .name == $alias))
+        | .properties["honeyfarm.key"]
+            // error("the LXD image \($alias) is not ours. Give it another name: lxc image alias rename \($alias) NAME")'
+}
+
+# Delete our images that the jq condition selects.
+delete_images() {
+    lxd_list images | jq -r ".[] | select(.properties[\"honeyfarm.key\"] and ($1)) | .fingerprint" |
+        xargs -r lxc image delete
+}
