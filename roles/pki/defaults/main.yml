@@ -1,0 +1,3 @@
+---
+pki_valid_days: 365
+pki_renew_days: 120

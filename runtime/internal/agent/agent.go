@@ -1,0 +1,223 @@
+// Package agent is the daemon that answers clones, on web nodes and on decoy hosts.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"honeyfarm/internal/config"
+	"honeyfarm/internal/decoy"
+	"honeyfarm/internal/event"
+	"honeyfarm/internal/recording"
+	"honeyfarm/internal/rundir"
+	"honeyfarm/internal/session"
+)
+
+// Pool is the supply of warm decoys.
+type Pool interface {
+	Take() (session.Decoy, error)
+	Reconfigure(decoy.Config) error
+	Stats() decoy.Stats
+	Close() error
+}
+
+type lxcPool struct{ *decoy.Pool }
+
+func (p lxcPool) Take() (session.Decoy, error) {
+	taken, err := p.Pool.Take()
+	if err != nil {
+		return nil, err
+	}
+	return taken, nil
+}
+
+// LXC opens the real pool.
+func LXC(settings decoy.Config) (Pool, error) {
+	pool, err := decoy.NewPool(settings, slog.Default())
+	return lxcPool{pool}, err
+}
+
+// Agent is one node's daemon.
+type Agent struct {
+	paths     config.Paths
+	started   time.Time
+	serverUID int
+	config    atomic.Pointer[config.Config]
+	reloading sync.Mutex
+
+	run      rundir.Dir
+	log      *event.Log
+	store    *recording.Store
+	pool     Pool
+	sessions *session.Table
+	counts   counts
+}
+
+// Run serves until ctx ends, and then ends every session. It calls ready once clones can be answered.
+func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (Pool, error), ready func(*Agent)) error {
+	settings, err := config.Load(paths.Config)
+	if err != nil {
+		return err
+	}
+	a := &Agent{paths: paths, started: time.Now()}
+	a.config.Store(settings)
+	uid, gid, err := lookUp(settings.Decoy.Owner)
+	if err != nil {
+		return err
+	}
+	a.serverUID = uid
+	if a.run, err = rundir.Open(paths.Run, gid); err != nil {
+		return err
+	}
+	// A second agent would take the first one's decoys for leftovers.
+	lock, err := lockAgainstOthers(paths.Run)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	if a.log, err = event.OpenLog(paths.Log, settings.NodeName, int64(settings.Limits.EventLog)); err != nil {
+		return err
+	}
+	defer a.log.Flush()
+	store, unfinished, err := recording.Open(paths.Sessions, int64(settings.Limits.SessionRecording), int64(settings.Limits.Recordings))
+	if err != nil {
+		return err
+	}
+	a.store = store
+	if a.pool, err = openPool(settings.Decoy); err != nil {
+		return err
+	}
+	defer func() { report("decoys are left over", a.pool.Close()) }()
+	a.sessions = session.NewTable(a.log, a.store, a.pool.Take)
+	defer a.sessions.Close()
+	for _, recorder := range unfinished {
+		a.sessions.Finish(recorder)
+	}
+	return a.serve(ctx, settings, ready)
+}
+
+func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*Agent)) error {
+	clones, err := a.run.Listen()
+	if err != nil {
+		return err
+	}
+	defer clones.Close()
+	control, err := rundir.Listen("unix", controlPath(a.paths), 0o600, -1)
+	if err != nil {
+		return err
+	}
+	defer control.Close()
+	if err := a.apply(settings); err != nil {
+		return err
+	}
+	go accept(clones, maxClones, func(conn net.Conn) { a.answerClone(conn.(*net.UnixConn)) })
+	go accept(control, maxCommands, a.answerCommand)
+	ready(a)
+	a.collectRefusals(ctx)
+	return nil
+}
+
+// Reload takes up changed settings and leaves sessions alone. Settings with a fault change nothing.
+func (a *Agent) Reload() error {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	settings, err := config.Load(a.paths.Config)
+	if err != nil {
+		return err
+	}
+	if settings.Decoy.Owner != a.config.Load().Decoy.Owner {
+		return errors.New("decoy.owner has changed: restart honeyfarm-agent")
+	}
+	if err := a.pool.Reconfigure(settings.Decoy); err != nil {
+		return err
+	}
+	return a.apply(settings)
+}
+
+func (a *Agent) apply(settings *config.Config) error {
+	limits, budget := settings.Limits, settings.Budget
+	a.log.Configure(settings.NodeName, int64(limits.EventLog))
+	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))
+	a.config.Store(settings)
+	return a.run.SetPolicy(rundir.Policy{
+		CVEs: slices.Sorted(maps.Keys(settings.CVEs)), WaitMS: uint64(limits.LocalWait.Milliseconds()),
+		NodeRate: uint64(budget.NodeRate), NodeBurst: uint64(budget.NodeBurst),
+		SourceRate: uint64(budget.SourceRate), SourceBurst: uint64(budget.SourceBurst),
+	})
+}
+
+// accept serves a listener until it is closed. A connection past the limit is closed at once.
+func accept(listener net.Listener, limit int, serve func(net.Conn)) {
+	slots := make(chan struct{}, limit)
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			report("a connection was not accepted", err)
+			time.Sleep(50 * time.Millisecond)
+			continue
+		}
+		select {
+		case slots <- struct{}{}:
+			go func() {
+				defer func() { <-slots }()
+				defer conn.Close()
+				serve(conn)
+			}()
+		default:
+			conn.Close()
+		}
+	}
+}
+
+func lookUp(name string) (uid, gid int, err error) {
+	account, err := user.Lookup(name)
+	if err != nil {
+		return 0, 0, fmt.Errorf("look up decoy.owner: %w", err)
+	}
+	uid, uidErr := strconv.Atoi(account.Uid)
+	gid, gidErr := strconv.Atoi(account.Gid)
+	return uid, gid, errors.Join(uidErr, gidErr)
+}
+
+func lockAgainstOthers(dir string) (*os.File, error) {
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		lock.Close()
+		return nil, fmt.Errorf("another agent is running; stop it first: %w", err)
+	}
+	return lock, nil
+}
+
+// lastReport holds when each message was last logged: attackers choose how often some faults occur.
+var lastReport sync.Map
+
+// report logs an error, if there is one, at most once a second for each message.
+func report(message string, err error) {
+	if err == nil {
+		return
+	}
+	now := time.Now().Unix()
+	if previous, _ := lastReport.Swap(message, now); previous != now {
+		slog.Warn(message, "error", err)
+	}
+}

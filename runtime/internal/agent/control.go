@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"honeyfarm/internal/config"
+	"honeyfarm/internal/decoy"
+	"honeyfarm/internal/rundir"
+)
+
+const (
+	maxCommands = 64
+	commandWait = 30 * time.Second
+	// maxReasons bounds the counters, since servers choose the reasons.
+	maxReasons = 64
+)
+
+// ErrDown says that no agent is running.
+var ErrDown = errors.New("the agent is not running: start it with `systemctl start honeyfarm-agent`")
+
+// Command is what the honeyfarm command can ask of a running agent. Each is answered with its status.
+type Command string
+
+// The commands.
+const (
+	// Report writes out waiting events and recordings, so that the stored data is current.
+	Report Command = "report"
+	Reload Command = "reload"
+)
+
+// Status is a node's state. With the agent down, only Node and Armed are known.
+type Status struct {
+	Node           string            `json:"node"`
+	Running        bool              `json:"running"`
+	PID            int               `json:"pid,omitempty"`
+	Started        time.Time         `json:"started,omitzero"`
+	Armed          []string          `json:"armed"`
+	Pool           decoy.Stats       `json:"pool"`
+	Sessions       int               `json:"sessions"`
+	Diverted       uint64            `json:"diverted"`
+	Refused        map[string]uint64 `json:"refused"`
+	EventsDropped  uint64            `json:"events_dropped"`
+	RecordingBytes int64             `json:"recording_bytes"`
+}
+
+type answer struct {
+	Status Status `json:"status"`
+	Error  string `json:"error,omitempty"`
+}
+
+// counts tallies attacks since the agent started.
+type counts struct {
+	mu       sync.Mutex
+	diverted uint64
+	refused  map[string]uint64
+}
+
+// add counts one attack, which was diverted unless there is a reason.
+func (c *counts) add(reason string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.refused == nil {
+		c.refused = map[string]uint64{}
+	}
+	switch {
+	case reason == "":
+		c.diverted++
+	case c.refused[reason] > 0 || len(c.refused) < maxReasons:
+		c.refused[reason]++
+	default:
+		c.refused["other"]++
+	}
+}
+
+func controlPath(paths config.Paths) string { return filepath.Join(paths.Run, "control.sock") }
+
+func (a *Agent) answerCommand(conn net.Conn) {
+	conn.SetDeadline(time.Now().Add(commandWait))
+	var command Command
+	err := json.NewDecoder(conn).Decode(&command)
+	if err != nil {
+		return
+	}
+	switch command {
+	case Report:
+		a.log.Flush()
+		a.store.Flush()
+	case Reload:
+		err = a.Reload()
+	default:
+		err = fmt.Errorf("the agent does not know %q: restart it after an upgrade", command)
+	}
+	reply := answer{Status: a.status()}
+	if err != nil {
+		reply.Error = err.Error()
+	}
+	json.NewEncoder(conn).Encode(reply)
+}
+
+func (a *Agent) status() Status {
+	status := Status{
+		Node: a.config.Load().NodeName, Running: true, PID: os.Getpid(), Started: a.started.UTC(),
+		Pool: a.pool.Stats(), Sessions: a.sessions.Len(), Refused: map[string]uint64{},
+		EventsDropped: a.log.Dropped(), RecordingBytes: a.store.Used(),
+	}
+	status.Armed, _ = rundir.Armed(a.paths.Run)
+	a.counts.mu.Lock()
+	defer a.counts.mu.Unlock()
+	status.Diverted = a.counts.diverted
+	maps.Copy(status.Refused, a.counts.refused)
+	return status
+}
+
+// Ask sends a command to this node's agent.
+func Ask(paths config.Paths, command Command) (Status, error) {
+	conn, err := net.Dial("unix", controlPath(paths))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return Status{}, ErrDown
+	} else if err != nil {
+		return Status{}, err
+	}
+	defer conn.Close()
+	wait := commandWait
+	if command == Report {
+		wait = 3 * time.Second
+	}
+	conn.SetDeadline(time.Now().Add(wait))
+	var reply answer
+	if err := errors.Join(json.NewEncoder(conn).Encode(command), json.NewDecoder(conn).Decode(&reply)); err != nil {
+		return Status{}, fmt.Errorf("the agent does not answer; see `systemctl status honeyfarm-agent`: %w", err)
+	}
+	if reply.Error != "" {
+		return reply.Status, errors.New(reply.Error)
+	}
+	return reply.Status, nil
+}

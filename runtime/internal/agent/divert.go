@@ -1,0 +1,200 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"honeyfarm/internal/bystander"
+	"honeyfarm/internal/config"
+	"honeyfarm/internal/decoy"
+	"honeyfarm/internal/event"
+	"honeyfarm/internal/recording"
+	"honeyfarm/internal/relay"
+	"honeyfarm/internal/session"
+	"honeyfarm/internal/source"
+	"honeyfarm/internal/wire"
+)
+
+const (
+	// maxClones bounds the connections of the server's uid, each of which costs a few descriptors.
+	maxClones = 8192
+	// stepWait is how long a clone may take over one step. It refuses by itself well before.
+	stepWait = 2 * time.Second
+	// maxAgain bounds the events that one connection can cause.
+	maxAgain = 100
+)
+
+// The agent's own reasons for the plain patch. Their text is the reason's name in events.
+var (
+	errNotArmed    = errors.New("not-armed")
+	errNoSource    = errors.New("no-source-address")
+	errNoDecoyHost = errors.New("no-decoy-host")
+)
+
+// reasonFor names an error for REFUSE.
+func reasonFor(err error) string {
+	switch {
+	case errors.Is(err, decoy.ErrEmpty):
+		return "pool-empty"
+	case errors.Is(err, decoy.ErrFull):
+		return "pool-full"
+	case wire.ValidReason(err.Error()):
+		return err.Error()
+	}
+	report("a diversion failed", err)
+	return "agent-error"
+}
+
+// diversion is one attack on a web node, from HELLO until its connection closes.
+type diversion struct {
+	*Agent
+	settings *config.Config
+	clone    wire.Conn
+	attack   wire.Attack
+	arrived  time.Time
+	gate     *bystander.Gate
+	// request is what the clone is fed first.
+	request []byte
+	session *session.Session
+	agains  int
+}
+
+// answerClone takes one attack through to its end. Nothing that the peer sends is trusted.
+func (a *Agent) answerClone(conn *net.UnixConn) {
+	d := &diversion{Agent: a, settings: a.config.Load(), clone: wire.Conn{UnixConn: conn}}
+	hello, err := d.clone.Expect(wire.Hello, time.Now().Add(stepWait))
+	if err != nil {
+		report("a server sent no HELLO", err)
+		return
+	}
+	defer hello.Discard()
+	d.arrived = time.Now()
+	if d.attack, err = hello.Attack(); err == nil && (hello.File == nil || d.attack.Reason != "") {
+		err = errors.New("HELLO lacks the client's socket, or has a reason")
+	}
+	var stream relay.Stream
+	if err == nil {
+		stream, err = d.place()
+	}
+	if d.session != nil {
+		defer d.session.Leave()
+	}
+	if err != nil {
+		// The clone gives the plain patch, and reports that itself.
+		d.clone.Send(wire.New(wire.Refuse, wire.Text(wire.TagReason, reasonFor(err))))
+		return
+	}
+	d.carry(hello.File, stream)
+}
+
+// place gets the clone into a decoy, and returns the stream to it.
+func (d *diversion) place() (stream relay.Stream, err error) {
+	cve, armed := d.settings.CVEs[d.attack.CVE]
+	if !armed {
+		return nil, errNotArmed
+	}
+	if !d.attack.Source.IsValid() {
+		return nil, errNoSource
+	}
+	client := d.attack.Source.Addr()
+	if d.gate, d.request, err = bystander.Admit(client, d.settings.Proxies(), d.attack.Head, d.attack.Pending); err != nil {
+		return nil, err
+	}
+	placement := cve.Placement
+	if d.attack.Executes {
+		placement = cve.ExecutePlacement
+	}
+	if placement == config.Remote {
+		return nil, errNoDecoyHost
+	}
+	return d.placeLocally(cve.Timeout.Duration)
+}
+
+func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err error) {
+	key := session.Key{Source: source.Of(d.attack.Source.Addr()), Placement: config.Local}
+	if d.session, err = d.sessions.Join(key, "", timeout, d.settings.Limits); err != nil {
+		return nil, err
+	}
+	if err := d.clone.PassCredentials(); err != nil {
+		return nil, err
+	}
+	resident, err := enter(d.session.Decoy, d.clone, d.settings.ExecutesLocally(d.attack), d.request, time.Now().Add(stepWait))
+	if err != nil {
+		return nil, err
+	}
+	d.begin()
+	resident.attend(d.attack, d.again)
+	return resident, nil
+}
+
+// begin notes that the attack is diverted: from here on the clone cannot give the plain patch.
+func (d *diversion) begin() {
+	d.counts.add("")
+	d.session.Emit(event.OfAttack(d.attack))
+	d.session.Record(d.attack.ID, recording.In, d.request)
+}
+
+// carry relays and records until the connection or the session ends.
+func (d *diversion) carry(socket *os.File, clone relay.Stream) {
+	conn, err := net.FileConn(socket)
+	socket.Close()
+	if err != nil {
+		report("a client's socket is unusable", err)
+		clone.Close()
+		return
+	}
+	var passed []byte
+	relay.Relay{
+		Client: halfCloser{conn}, Clone: clone, Idle: d.settings.Limits.Idle.Duration,
+		Inbound: func(data []byte) (_ []byte, err error) {
+			passed, err = d.gate.Pass(passed[:0], data)
+			d.session.Record(d.attack.ID, recording.In, passed)
+			if err != nil {
+				e := event.New(event.ConnectionCut)
+				e.Event.Reason, e.Honeyfarm.Attack = err.Error(), d.attack.ID
+				d.session.Emit(e)
+			}
+			return passed, err
+		},
+		Outbound: func(data []byte) ([]byte, error) {
+			d.session.Record(d.attack.ID, recording.Out, data)
+			return data, nil
+		},
+	}.Run(d.session.Context())
+}
+
+// again logs a later attack on this connection. The clone may be on a decoy host, so it is believed
+// only about the request itself.
+func (d *diversion) again(message wire.Message) error {
+	attack, err := message.Attack()
+	if err != nil {
+		return err
+	}
+	if _, armed := d.settings.CVEs[attack.CVE]; !armed {
+		return fmt.Errorf("a clone reports %s, which is not armed", attack.CVE)
+	}
+	if d.agains++; d.agains > maxAgain {
+		return fmt.Errorf("a connection brought more than %d attacks", maxAgain)
+	}
+	attack.ID, attack.Time = event.NewID(), time.Time{}
+	attack.Source, attack.DestinationPort = d.attack.Source, d.attack.DestinationPort
+	attack.TLS, attack.Multiplexed = d.attack.TLS, d.attack.Multiplexed
+	e := event.OfAttack(attack)
+	e.Honeyfarm.Attack = d.attack.ID
+	d.counts.add(attack.Reason)
+	d.session.Emit(e)
+	return nil
+}
+
+// halfCloser lets any socket that a server hands over be relayed.
+type halfCloser struct{ net.Conn }
+
+func (c halfCloser) CloseWrite() error {
+	if stream, ok := c.Conn.(relay.Stream); ok {
+		return stream.CloseWrite()
+	}
+	return c.Close()
+}

@@ -1,0 +1,68 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"honeyfarm/internal/event"
+	"honeyfarm/internal/wire"
+)
+
+const (
+	collectEvery = 100 * time.Millisecond
+	// maxBatch is how many refusals are queued before the log is given time to write them.
+	maxBatch = 1024
+)
+
+// collectRefusals turns the plain patches that servers gave into events, until ctx ends.
+func (a *Agent) collectRefusals(ctx context.Context) {
+	refusals := a.run.Refusals()
+	ticker := time.NewTicker(collectEvery)
+	defer ticker.Stop()
+	first := true
+	for {
+		report("refusals were not collected", refusals.Drain(func(attacks []wire.Attack, lost uint64) {
+			if first {
+				attacks = a.withoutLogged(attacks)
+			}
+			a.logRefusals(attacks, lost)
+		}))
+		first = false
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
+	for i, attack := range attacks {
+		a.counts.add(attack.Reason)
+		if a.log.Add(event.OfAttack(attack)); i%maxBatch == maxBatch-1 {
+			a.log.Flush()
+		}
+	}
+	if lost > 0 {
+		e := event.New(event.RefusalsDropped)
+		e.Honeyfarm.Dropped = lost
+		a.log.Add(e)
+	}
+	a.log.Flush()
+}
+
+// withoutLogged drops the refusals that a killed agent had logged but not yet ticked off.
+// Those come first, and the newest refusal in the log is the last of them.
+func (a *Agent) withoutLogged(attacks []wire.Attack) []wire.Attack {
+	var newest string
+	report("the event log was not read", event.Search(a.paths.Log, `"action":"`+event.Refused+`"`, func(e *event.Event) bool {
+		newest = e.Event.ID
+		return e.Honeyfarm.Session != ""
+	}))
+	for i, attack := range attacks {
+		if attack.ID == newest {
+			return attacks[i+1:]
+		}
+	}
+	return attacks
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"honeyfarm/internal/config"
+	"honeyfarm/internal/event"
+	"honeyfarm/internal/recording"
+)
+
+var idPrefix = regexp.MustCompile(`^[0-9a-f]{4,16}$`)
+
+// story is what show prints: an event, a session, or an event with its session.
+type story struct {
+	Event    *event.Event      `json:"event,omitempty"`
+	Session  *session          `json:"session,omitempty"`
+	Timeline []recording.Entry `json:"timeline"`
+	// Notes say what is missing from the timeline.
+	Notes []string `json:"notes,omitempty"`
+}
+
+func showCommand(o *options) *cobra.Command {
+	var full bool
+	command := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a session's requests, answers, commands and files",
+		Long: "Show a session's requests, answers, commands, connection attempts and files, in order of time.\n\n" +
+			"ID is a session's id, or an event's, as the access log has it. Four digits or more of its start will do.\n" +
+			"What the attacker wrote is printed with escapes, so it cannot act on the terminal.\n" +
+			"This works with the agent down.",
+		Example: "  honeyfarm show 5f1c0a9e\n  honeyfarm show 5f1c0a9e --json | jq -r '.timeline[].data // empty | @base64d'",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give the id of one session or event: `honeyfarm sessions` lists them")
+			}
+			return nil
+		},
+		ValidArgsFunction: func(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+			summaries, _ := recording.List(o.paths().Sessions)
+			for _, summary := range summaries {
+				ids = append(ids, summary.ID)
+			}
+			return ids, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			found, err := find(o.paths(), strings.ToLower(strings.TrimSpace(args[0])))
+			if err != nil {
+				return err
+			}
+			if err := found.readTimeline(o.paths()); err != nil {
+				return err
+			}
+			if o.json {
+				return printJSON(command.OutOrStdout(), found)
+			}
+			return found.print(command.OutOrStdout(), full)
+		},
+	}
+	command.Flags().BoolVar(&full, "full", false, "print long requests and answers whole")
+	return o.offerJSON(command)
+}
+
+// find looks for the one session, or else the one event, whose id starts with prefix.
+func find(paths config.Paths, prefix string) (*story, error) {
+	if !idPrefix.MatchString(prefix) {
+		return nil, fmt.Errorf("%.40q is no id: give 4 to 16 hex digits, as `honeyfarm sessions` lists them", prefix)
+	}
+	sessions, err := readSessions(paths)
+	if err != nil {
+		return nil, err
+	}
+	var matches []*story
+	for _, s := range sessions {
+		if strings.HasPrefix(s.ID, prefix) {
+			matches = append(matches, &story{Session: &s})
+		}
+	}
+	if len(matches) == 0 {
+		err = event.Search(paths.Log, `"id":"`+prefix, func(e *event.Event) bool {
+			if strings.HasPrefix(e.Event.ID, prefix) {
+				match := &story{Event: e}
+				if at := slices.IndexFunc(sessions, func(s session) bool { return s.ID == e.Honeyfarm.Session }); at >= 0 {
+					match.Session = &sessions[at]
+				}
+				matches = append(matches, match)
+			}
+			return len(matches) == 0 || len(matches) == 1 && matches[0].Event.Event.ID != prefix
+		})
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(matches) == 0:
+		return nil, fmt.Errorf("no session or event on this node starts with %s: it may be on another node, or have made room for newer ones", prefix)
+	case len(matches) > 1:
+		return nil, fmt.Errorf("several ids start with %s: give more digits", prefix)
+	}
+	return matches[0], nil
+}
+
+func (s *story) readTimeline(paths config.Paths) (err error) {
+	if s.Session == nil {
+		if s.Timeline = []recording.Entry{}; s.Event.Honeyfarm.Session != "" {
+			s.Notes = append(s.Notes, "The session's recording has made room for newer ones.")
+		}
+		return nil
+	}
+	if s.Timeline, err = recording.ReadEntries(paths.Sessions, s.Session.ID); err != nil {
+		return err
+	}
+	if s.Session.Truncated {
+		s.Notes = append(s.Notes, "The recording reached a limit, so parts are missing.")
+	}
+	slices.SortStableFunc(s.Timeline, func(a, b recording.Entry) int { return a.Time.Compare(b.Time) })
+	return nil
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"honeyfarm/internal/agent"
+	"honeyfarm/internal/config"
+	"honeyfarm/internal/rundir"
+)
+
+func statusCommand(o *options) *cobra.Command {
+	return o.offerJSON(&cobra.Command{
+		Use:   "status",
+		Short: "Show what is armed, and the state of the agent, its decoys and its decoy hosts",
+		Long: "Show what is armed, and the state of the agent, its decoys and its decoy hosts.\n" +
+			"Counts run from the agent's start. The exit status is 1 if the agent does not answer.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			status, askErr := agent.Ask(o.paths(), agent.Report)
+			if errors.Is(askErr, fs.ErrPermission) {
+				return askErr
+			}
+			if askErr != nil {
+				armed, err := rundir.Armed(o.paths().Run)
+				if err != nil {
+					return err
+				}
+				settings, _ := config.Load(o.paths().Config)
+				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Armed: armed, Refused: map[string]uint64{}}
+			}
+			if o.json {
+				return errors.Join(askErr, printJSON(command.OutOrStdout(), status))
+			}
+			return errors.Join(askErr, printStatus(command.OutOrStdout(), status))
+		},
+	})
+}
+
+func printStatus(out io.Writer, status agent.Status) error {
+	t := newTable(out)
+	t.row("Node", status.Node)
+	t.row("Armed", cmp.Or(strings.Join(status.Armed, ", "), "nothing"))
+	if !status.Running {
+		t.row("Agent", "down: attacks get the plain patch")
+		return t.Flush()
+	}
+	t.row("Agent", "running since "+clock(status.Started))
+	t.row("Decoys", fmt.Sprintf("%d of %d warm, %d in use", status.Pool.Idle, status.Pool.Target, status.Pool.InUse))
+	if status.Pool.LastError != "" {
+		t.row("", "last error: "+status.Pool.LastError)
+	}
+	t.row("Sessions", fmt.Sprintf("%d live; recordings take %s", status.Sessions, size(status.RecordingBytes)))
+	t.row("Diverted", humanize.Comma(int64(status.Diverted)))
+	var refused []string
+	for _, reason := range slices.Sorted(maps.Keys(status.Refused)) {
+		refused = append(refused, fmt.Sprint(status.Refused[reason], " ", reason))
+	}
+	t.row("Refused", cmp.Or(strings.Join(refused, ", "), "0"))
+	if status.EventsDropped > 0 {
+		t.row("Events lost", fmt.Sprint(status.EventsDropped, ": is the disk full?"))
+	}
+	return t.Flush()
+}

@@ -1,0 +1,63 @@
+package wire
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"time"
+
+	"honeyfarm/internal/source"
+	"honeyfarm/internal/text"
+)
+
+// maxText is the length to which a client's own words are cut.
+const maxText = 2 << 10
+
+var (
+	// ValidID matches the id of an event or a session.
+	ValidID = regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString
+	// ValidCVE matches a CVE's id in its usual spelling.
+	ValidCVE = regexp.MustCompile(`^CVE-[0-9]{4}-[0-9]{4,12}$`).MatchString
+	// ValidReason matches the name of a reason for the plain patch.
+	ValidReason = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`).MatchString
+)
+
+// Attack is a request that tripped an armed check, as HELLO, AGAIN or REFUSAL reports it.
+type Attack struct {
+	ID, CVE, Reason string
+	Time            time.Time
+	// Source is invalid for a client without an IP address, such as one on a Unix socket.
+	Source                       netip.AddrPort
+	DestinationPort              uint16
+	Host, Method, URL, UserAgent string
+	Head, Pending                []byte
+	Executes, TLS, Multiplexed   bool
+	Script                       string
+}
+
+// Attack checks and bounds what the message says about a request.
+func (m Message) Attack() (Attack, error) {
+	clipped := func(tag Tag) string { return text.Clip(m.Text(tag), maxText) }
+	attack := Attack{
+		ID: clipped(TagID), CVE: clipped(TagCVE), Reason: clipped(TagReason),
+		Time:            time.Unix(0, int64(m.Number(TagTime))),
+		DestinationPort: uint16(m.Number(TagDestinationPort)),
+		Host:            clipped(TagHost), Method: clipped(TagMethod), URL: clipped(TagURL), UserAgent: clipped(TagUserAgent),
+		Head: m.Bytes(TagHead), Pending: m.Bytes(TagPending),
+		Executes: m.Number(TagExecutes) == 1,
+		TLS:      m.Number(TagTLS) == 1, Multiplexed: m.Number(TagMultiplexed) == 1,
+		Script: clipped(TagScript),
+	}
+	switch {
+	case !ValidID(attack.ID):
+		return Attack{}, fmt.Errorf("the id %.40q is not 16 hex digits", attack.ID)
+	case !ValidCVE(attack.CVE):
+		return Attack{}, fmt.Errorf("%.40q is no CVE id", attack.CVE)
+	case attack.Reason != "" && !ValidReason(attack.Reason):
+		return Attack{}, fmt.Errorf("%.40q is no reason", attack.Reason)
+	}
+	if address, err := source.Parse(clipped(TagSourceIP)); err == nil {
+		attack.Source = netip.AddrPortFrom(address, uint16(m.Number(TagSourcePort)))
+	}
+	return attack, nil
+}
