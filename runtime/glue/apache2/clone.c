@@ -1,0 +1,88 @@
+/* An Apache clone. Its memory is the parent's from before the MPM ran, so it serves without one. */
+#include "ap_honeyfarm.h"
+
+#include "apr_portable.h"
+#include "http_config.h"
+#include "http_connection.h"
+#include "http_core.h"
+#include "http_main.h"
+#include "http_protocol.h"
+#include "http_request.h"
+#include "http_vhost.h"
+
+#include <netinet/in.h>
+#include <string.h>
+
+static const struct honeyfarm_note *note;
+
+/* The entries of all hook lists have this shape. */
+typedef ap_LINK_pre_connection_t hook_entry;
+
+/* These modules work on the transport, which the clone's connection no longer has. */
+static void drop_transport_hooks(apr_array_header_t *hooks)
+{
+    static const char *const modules[] = {"event.c", "mod_ssl.c", "mod_remoteip.c", "mod_http2.c"};
+    int kept = 0;
+    for (int i = 0; hooks && i < hooks->nelts; i++) {
+        hook_entry entry = APR_ARRAY_IDX(hooks, i, hook_entry);
+        bool dropped = false;
+        for (size_t m = 0; entry.szName && m < sizeof modules / sizeof *modules; m++)
+            dropped |= strcmp(entry.szName, modules[m]) == 0;
+        if (!dropped)
+            APR_ARRAY_IDX(hooks, kept++, hook_entry) = entry;
+    }
+    if (hooks)
+        hooks->nelts = kept;
+}
+
+static int act_on_first_request(request_rec *r, int lookup)
+{
+    return lookup || r->connection->keepalives || r->prev ? DECLINED : note->act(r, note->facts);
+}
+
+static conn_rec *adopt(const struct hf_arrival *arrival, apr_pool_t *pool, apr_socket_t **socket)
+{
+    /* APR gives both addresses one family, and a PROXY header may have named the other. */
+    struct sockaddr_storage local = {.ss_family = arrival->source.ss_family};
+    apr_os_sock_t fd = arrival->fd;
+    apr_os_sock_info_t info = {
+        .os_sock = &fd,
+        .local = (struct sockaddr *)&local,
+        .remote = (struct sockaddr *)&arrival->source,
+        .family = arrival->source.ss_family,
+        .type = SOCK_STREAM,
+    };
+    if (arrival->local.ss_family == local.ss_family)
+        local = arrival->local;
+    else
+        ((struct sockaddr_in *)&local)->sin_port = ((const struct sockaddr_in *)&arrival->local)->sin_port;
+
+    if (apr_os_sock_make(socket, &info, pool) != APR_SUCCESS)
+        return NULL;
+    return ap_run_create_connection(pool, ap_server_conf, *socket, 0, NULL, apr_bucket_alloc_create(pool));
+}
+
+void honeyfarm_serve(const struct hf_arrival *arrival)
+{
+    apr_pool_t *pool;
+    apr_socket_t *socket;
+
+    note = (const struct honeyfarm_note *)arrival->note;
+    /* The script must be in the decoy before Apache looks for it. */
+    if (note->executes)
+        hf_before_program();
+    if (note->act && hf_role() == HF_IN_DECOY)
+        ap_hook_quick_handler(act_on_first_request, NULL, NULL, APR_HOOK_MIDDLE);
+    drop_transport_hooks(ap_hook_get_pre_connection());
+    drop_transport_hooks(ap_hook_get_process_connection());
+    drop_transport_hooks(ap_hook_get_pre_read_request());
+    drop_transport_hooks(ap_hook_get_post_read_request());
+
+    conn_rec *c = apr_pool_create(&pool, NULL) == APR_SUCCESS ? adopt(arrival, pool, &socket) : NULL;
+    if (!c)
+        return;
+    /* This makes the HTTP module loop over requests itself, even beside an asynchronous MPM. */
+    c->clogging_input_filters = 1;
+    ap_process_connection(c, socket);
+    ap_lingering_close(c);
+}

@@ -1,0 +1,55 @@
+/* Where honeyfarm stands in Apache's life cycle. */
+#include "ap_honeyfarm.h"
+
+#include "ap_mpm.h"
+#include "http_config.h"
+#include "http_core.h"
+#include "http_protocol.h"
+
+static apr_size_t client_headers_note;
+
+/* mod_gnutls keeps its keys where no snapshot would know of them. */
+static int take_snapshot(apr_pool_t *pconf, apr_pool_t *plog, server_rec *server)
+{
+    (void)pconf, (void)plog, (void)server;
+    if (ap_find_linked_module("mod_gnutls.c"))
+        hf_serving();
+    hf_snapshot();
+    return DECLINED;
+}
+
+static void start_serving(apr_pool_t *pchild, server_rec *server)
+{
+    (void)pchild, (void)server;
+    hf_serving();
+}
+
+/* The configuration may add headers that hold secrets, and those must not be replayed to a decoy. */
+static int note_client_headers(request_rec *r)
+{
+    if (!r->prev)
+        *ap_get_request_note(r, client_headers_note) = apr_table_copy(r->pool, r->headers_in);
+    return DECLINED;
+}
+
+const apr_table_t *honeyfarm_client_headers(request_rec *r)
+{
+    while (r->main || r->prev)
+        r = r->main ? r->main : r->prev;
+    return *ap_get_request_note(r, client_headers_note);
+}
+
+static int run_cgi_in_decoy(request_rec *r)
+{
+    return hf_role() == HF_IN_DECOY && honeyfarm_is_cgi(r->handler) ? honeyfarm_run_cgi(r) : DECLINED;
+}
+
+void honeyfarm_register_hooks(void)
+{
+    if (!client_headers_note)
+        client_headers_note = ap_register_request_note();
+    ap_hook_mpm(take_snapshot, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+    ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+    ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+    ap_hook_handler(run_cgi_in_decoy, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+}

@@ -1,0 +1,145 @@
+/* The Apache worker's side: describe a request to the library, and forget its connection. */
+#include "ap_honeyfarm.h"
+
+#include "apr_portable.h"
+#include "apr_strings.h"
+#include "http_connection.h"
+#include "http_core.h"
+#include "http_protocol.h"
+#include "http_ssl.h"
+#include "util_filter.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* More than this in Apache's input filters, and a keeper reads on through them. */
+#define LOOK_AHEAD (40 * 1024)
+
+static struct hf_text text_of(const char *string)
+{
+    return (struct hf_text){string, string ? strlen(string) : 0};
+}
+
+static struct hf_text rebuild_head(request_rec *r, const apr_table_t *headers)
+{
+    const apr_array_header_t *fields = apr_table_elts(headers);
+    apr_array_header_t *lines = apr_array_make(r->pool, fields->nelts + 2, sizeof(char *));
+    APR_ARRAY_PUSH(lines, char *) = apr_pstrcat(r->pool, r->the_request, CRLF, NULL);
+    for (int i = 0; i < fields->nelts; i++) {
+        const apr_table_entry_t *field = &APR_ARRAY_IDX(fields, i, apr_table_entry_t);
+        APR_ARRAY_PUSH(lines, char *) = apr_pstrcat(r->pool, field->key, ": ", field->val, CRLF, NULL);
+    }
+    APR_ARRAY_PUSH(lines, const char *) = CRLF;
+    return text_of(apr_array_pstrcat(r->pool, lines, '\0'));
+}
+
+/* One brigade serves a keeper for both directions: it is empty between calls. */
+struct filters {
+    conn_rec *c;
+    apr_bucket_brigade *brigade;
+};
+
+static ssize_t read_filters(struct filters *filters, ap_input_mode_t mode, void *buffer, size_t size)
+{
+    apr_status_t status = ap_get_brigade(filters->c->input_filters, filters->brigade, mode, APR_NONBLOCK_READ, (apr_off_t)size);
+    bool ended = !APR_BRIGADE_EMPTY(filters->brigade) && APR_BUCKET_IS_EOS(APR_BRIGADE_LAST(filters->brigade));
+    if (status == APR_SUCCESS)
+        status = apr_brigade_flatten(filters->brigade, buffer, &size);
+    apr_brigade_cleanup(filters->brigade);
+    if (status == APR_SUCCESS && (size || ended))
+        return (ssize_t)size;
+    errno = EAGAIN;
+    return status == APR_SUCCESS || APR_STATUS_IS_EAGAIN(status) ? -1 : 0;
+}
+
+static ssize_t stream_read(void *filters, void *buffer, size_t size)
+{
+    return read_filters(filters, AP_MODE_READBYTES, buffer, size);
+}
+
+static bool flush(struct filters *filters)
+{
+    apr_status_t status = ap_fflush(filters->c->output_filters, filters->brigade);
+    apr_brigade_cleanup(filters->brigade);
+    return status == APR_SUCCESS && !filters->c->aborted;
+}
+
+static bool stream_write(void *data, const void *buffer, size_t size)
+{
+    struct filters *filters = data;
+    APR_BRIGADE_INSERT_TAIL(filters->brigade, apr_bucket_transient_create(buffer, size, filters->c->bucket_alloc));
+    return flush(filters);
+}
+
+static void stream_close(void *data)
+{
+    struct filters *filters = data;
+    /* The scoreboard slot is the real worker's. */
+    filters->c->sbh = NULL;
+    ap_lingering_close(filters->c);
+}
+
+/* Say how the rest of the connection can be had. */
+static void describe_connection(request_rec *r, struct filters *filters, struct hf_request *request)
+{
+    char *ahead = apr_palloc(r->pool, LOOK_AHEAD);
+    apr_os_sock_get(&request->fd, ap_get_conn_socket(r->connection));
+    /* Apache may be holding back the answers to earlier pipelined requests. */
+    if (r->connection->keepalives)
+        flush(filters);
+
+    ssize_t size = request->tls ? LOOK_AHEAD : read_filters(filters, AP_MODE_SPECULATIVE, ahead, LOOK_AHEAD);
+    if (size == LOOK_AHEAD)
+        request->stream = (struct hf_stream){stream_read, stream_write, stream_close, filters};
+    else if (size > 0)
+        request->pending = (struct hf_text){ahead, (size_t)size};
+}
+
+enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *attack)
+{
+    conn_rec *c = r->connection;
+    const apr_table_t *headers = honeyfarm_client_headers(r);
+    if (r->main || r->status != HTTP_OK || !headers || !hf_armed(attack->cve))
+        return HF_PATCHED;
+
+    const request_rec *first = r;
+    while (first->prev)
+        first = first->prev;
+    struct filters filters = {c, apr_brigade_create(r->pool, c->bucket_alloc)};
+    struct honeyfarm_note note = {.executes = attack->executes, .act = attack->act};
+    if (attack->facts)
+        memcpy(note.facts, attack->facts, attack->facts_size);
+    struct hf_request request = {
+        .cve = attack->cve,
+        .source = (const struct sockaddr *)&r->useragent_addr->sa,
+        .local = (const struct sockaddr *)&c->local_addr->sa,
+        .host = text_of(apr_table_get(headers, "Host")),
+        .method = text_of(first->method),
+        .url = text_of(first->unparsed_uri),
+        .user_agent = text_of(apr_table_get(headers, "User-Agent")),
+        .head = rebuild_head(r, headers),
+        .executes = attack->executes,
+        .script = attack->script,
+        .tls = ap_ssl_conn_is_ssl(c),
+        .multiplexed = c->master != NULL,
+        .serve = honeyfarm_serve,
+        .note = &note,
+        .note_size = sizeof note,
+    };
+    if (request.multiplexed)
+        request.uncovered = "http2";
+    else if (r->read_length || r->kept_body)
+        request.uncovered = "body-consumed";
+    else if (hf_role() == HF_WORKER)
+        describe_connection(r, &filters, &request);
+
+    enum hf_outcome outcome = hf_divert(&request);
+    if (outcome == HF_DIVERTED) {
+        apr_table_set(r->notes, "honeyfarm_id", request.id);
+        r->status = HF_LOGGED_STATUS;
+        r->eos_sent = 1;
+        c->keepalive = AP_CONN_CLOSE;
+        c->aborted = 1;
+    }
+    return outcome;
+}

@@ -1,0 +1,113 @@
+/* The nginx worker's side: describe a request to the library, and forget its connection. */
+#include <ngx_config.h>
+#include <ngx_core.h>
+#include <ngx_http.h>
+
+#include "ngx_honeyfarm.h"
+
+/* Far longer than a new clone takes to close the descriptors that it inherited. */
+#define FORK_SHADOW_MS 5000
+
+extern ngx_module_t ngx_http_honeyfarm_module;
+
+static ngx_int_t (*stock_del_conn)(ngx_connection_t *c, ngx_uint_t flags);
+static ngx_msec_t last_fork;
+
+/*
+ * nginx leaves it to close() to take a socket out of epoll. That fails while a new clone still
+ * holds a copy, and epoll would then report events for a connection slot that has been reused.
+ */
+static ngx_int_t del_conn_after_fork(ngx_connection_t *c, ngx_uint_t flags)
+{
+    if (ngx_current_msec - last_fork > FORK_SHADOW_MS)
+        ngx_del_conn = stock_del_conn;
+    return stock_del_conn(c, c->read->active || c->write->active ? 0 : flags);
+}
+
+static void let_go(void *connection)
+{
+    if (ngx_del_conn != del_conn_after_fork)
+        stock_del_conn = ngx_del_conn;
+    last_fork = ngx_current_msec;
+    ngx_del_conn = del_conn_after_fork;
+    ngx_del_conn(connection, NGX_CLOSE_EVENT);
+}
+
+static struct hf_text text_of(ngx_str_t string)
+{
+    return (struct hf_text){(const char *)string.data, string.len};
+}
+
+static struct hf_text header_text(const ngx_table_elt_t *header)
+{
+    return header ? text_of(header->value) : (struct hf_text){"", 0};
+}
+
+static struct hf_text rebuild_head(ngx_http_request_t *r)
+{
+    size_t size = r->request_line.len + 2 * sizeof CRLF;
+    ngx_list_part_t *part;
+    for (part = &r->headers_in.headers.part; part; part = part->next)
+        for (ngx_table_elt_t *h = part->elts; h < (ngx_table_elt_t *)part->elts + part->nelts; h++)
+            size += h->key.len + h->value.len + sizeof ": " CRLF;
+
+    u_char *head = ngx_pnalloc(r->pool, size);
+    if (head == NULL)
+        return (struct hf_text){NULL, 0};
+    u_char *end = ngx_sprintf(head, "%V" CRLF, &r->request_line);
+    for (part = &r->headers_in.headers.part; part; part = part->next)
+        for (ngx_table_elt_t *h = part->elts; h < (ngx_table_elt_t *)part->elts + part->nelts; h++)
+            end = ngx_sprintf(end, "%V: %V" CRLF, &h->key, &h->value);
+    end = ngx_sprintf(end, CRLF);
+    return (struct hf_text){(const char *)head, (size_t)(end - head)};
+}
+
+enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_attack_t *attack)
+{
+    ngx_connection_t *c = r->connection;
+    if (r != r->main || c->error || !hf_armed(attack->cve) || ngx_connection_local_sockaddr(c, NULL, 0) != NGX_OK)
+        return HF_PATCHED;
+
+    ngx_honeyfarm_note_t note = {.listening = c->listening, .addr_conf = r->http_connection->addr_conf, .act = attack->act};
+    ngx_memcpy(note.facts, attack->facts, attack->facts_size);
+    struct hf_request request = {
+        .cve = attack->cve,
+        .fd = c->fd,
+        .source = c->sockaddr,
+        .local = c->local_sockaddr,
+        .host = header_text(r->headers_in.host),
+        .method = text_of(r->method_name),
+        .url = text_of(r->unparsed_uri),
+        .user_agent = header_text(r->headers_in.user_agent),
+        .head = rebuild_head(r),
+        .tls = c->ssl != NULL,
+        .multiplexed = r->http_version >= NGX_HTTP_VERSION_20,
+        .serve = ngx_honeyfarm_serve,
+        .note = &note,
+        .note_size = sizeof note,
+        .let_go = let_go,
+        .connection = c,
+    };
+    char *id = ngx_pnalloc(r->pool, HF_ID_SIZE);
+    if (id == NULL || request.head.data == NULL)
+        return HF_PATCHED;
+
+    if (request.multiplexed)
+        request.uncovered = "http2";
+    else if (attack->pending)
+        request.pending = text_of(*attack->pending);
+    else
+        request.pending = (struct hf_text){(char *)r->header_in->pos, (size_t)(r->header_in->last - r->header_in->pos)};
+    if (c->ssl)
+        request.stream = hf_tls_stream(c->ssl->connection);
+
+    enum hf_outcome outcome = hf_divert(&request);
+    if (outcome == HF_DIVERTED) {
+        ngx_memcpy(id, request.id, HF_ID_SIZE);
+        ngx_http_set_ctx(r, id, ngx_http_honeyfarm_module);
+        r->err_status = HF_LOGGED_STATUS;
+        r->keepalive = 0;
+        c->error = 1;
+    }
+    return outcome;
+}

@@ -1,0 +1,70 @@
+#include "budget.h"
+
+#include "paths.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct hf_budget *hf_budget_open(void)
+{
+    struct stat status;
+    void *budget = MAP_FAILED;
+    int fd = open(HF_BUDGET_FILE, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &status) == 0 && (size_t)status.st_size >= sizeof(struct hf_budget))
+        budget = mmap(NULL, sizeof(struct hf_budget), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    return budget == MAP_FAILED ? NULL : budget;
+}
+
+void hf_budget_close(struct hf_budget *budget)
+{
+    munmap(budget, sizeof *budget);
+}
+
+/* An IPv4 address, in either notation, or an IPv6 /64. */
+static uint64_t source_key(const struct sockaddr *source)
+{
+    uint64_t key = 0;
+    if (source->sa_family == AF_INET) {
+        memcpy(&key, &((const struct sockaddr_in *)source)->sin_addr, 4);
+    } else if (source->sa_family == AF_INET6) {
+        const struct in6_addr *address = &((const struct sockaddr_in6 *)source)->sin6_addr;
+        if (IN6_IS_ADDR_V4MAPPED(address))
+            memcpy(&key, address->s6_addr + 12, 4);
+        else
+            memcpy(&key, address->s6_addr, 8);
+    }
+    return __builtin_bswap64(key);
+}
+
+static bool take(_Atomic uint64_t *bucket, uint64_t rate, uint64_t burst, uint64_t now_ns)
+{
+    if (rate == 0)
+        return false;
+    uint64_t interval = 1000000000 / rate;
+    uint64_t full_at = atomic_load(bucket), next;
+    do {
+        next = (full_at > now_ns ? full_at : now_ns) + interval;
+        if (next - now_ns > burst * interval)
+            return false;
+    } while (!atomic_compare_exchange_weak(bucket, &full_at, next));
+    return true;
+}
+
+bool hf_budget_take(struct hf_budget *budget, struct hf_policy *policy, const struct sockaddr *source,
+                    uint64_t now_ns)
+{
+    uint64_t key = source_key(source);
+    uint64_t hash = (key ^ key >> 32) * 0x9e3779b97f4a7c15 >> 32;
+    size_t slot = hash % (sizeof budget->sources / sizeof *budget->sources);
+    return take(&budget->sources[slot], hf_policy_number(policy, HF_SOURCE_RATE),
+                hf_policy_number(policy, HF_SOURCE_BURST), now_ns)
+        && take(&budget->node, hf_policy_number(policy, HF_NODE_RATE),
+                hf_policy_number(policy, HF_NODE_BURST), now_ns);
+}

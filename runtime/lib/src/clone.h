@@ -1,0 +1,20 @@
+/* The life of a clone. */
+#ifndef HF_CLONE_H
+#define HF_CLONE_H
+
+#include "carry.h"
+
+/* The answer of last resort, when not even the patched server can be run. */
+#define HF_PLAIN_ERROR "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+
+/* Where a clone starts, given the carry area. It never returns. */
+int hf_clone_main(void *carry);
+
+/* Run the server on carry->arrival in this role, and exit. */
+_Noreturn void hf_clone_serve(struct hf_carry *carry, enum hf_role role, bool may_execute);
+
+/* hf_armed() and hf_divert() for a clone that is serving. */
+bool hf_clone_is_armed(const char *cve);
+enum hf_outcome hf_clone_meets(struct hf_request *request);
+
+#endif

@@ -1,0 +1,108 @@
+/* A clone while it serves its one connection. */
+#include "clone.h"
+#include "process.h"
+#include "report.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SETTLE_MS = 5000 };
+
+static struct {
+    enum hf_role role;
+    struct hf_carry *carry;
+    bool may_execute;
+    /* SETTLED messages that the agent still owes. */
+    unsigned unsettled;
+} self;
+
+enum hf_role hf_role(void)
+{
+    return self.role;
+}
+
+/*
+ * The server still names its logs and listeners by number. Those numbers become /dev/null, so that
+ * a write to a log goes nowhere, and not into whatever is opened next.
+ */
+static void arrange_descriptors(struct hf_carry *carry)
+{
+    int taken = carry->snapshot->descriptors;
+    hf_close_all_but(carry->arrival.fd, carry->agent);
+    carry->arrival.fd = fcntl(carry->arrival.fd, F_DUPFD_CLOEXEC, taken);
+    if (carry->agent >= 0)
+        carry->agent = fcntl(carry->agent, F_DUPFD_CLOEXEC, taken);
+    hf_close_all_but(carry->arrival.fd, carry->agent);
+
+    if (carry->arrival.fd < 0 || open("/dev/null", O_RDWR) != 0)
+        _exit(1);
+    for (int fd = 1; fd < taken; fd++)
+        if (dup3(0, fd, fd > STDERR_FILENO ? O_CLOEXEC : 0) < 0)
+            _exit(1);
+}
+
+_Noreturn void hf_clone_serve(struct hf_carry *carry, enum hf_role role, bool may_execute)
+{
+    self.role = role;
+    self.carry = carry;
+    self.may_execute = may_execute;
+    self.unsettled = role == HF_IN_DECOY;
+    arrange_descriptors(carry);
+    hf_set_nonblocking(carry->arrival.fd);
+    carry->serve(&carry->arrival);
+    _exit(0);
+}
+
+bool hf_clone_is_armed(const char *cve)
+{
+    return self.role == HF_IN_DECOY && hf_policy_arms(&self.carry->policy, cve);
+}
+
+static void report_again(struct hf_request *request, bool allowed)
+{
+    struct hf_message again = {.bytes = malloc(HF_MESSAGE_MAX), .capacity = HF_MESSAGE_MAX};
+    if (!again.bytes)
+        _exit(1);
+    /* The agent has relayed and recorded these. */
+    request->head = request->pending = (struct hf_text){"", 0};
+    if (!allowed)
+        request->script = NULL;
+    hf_describe(&again, HF_AGAIN, request);
+    if (!allowed)
+        hf_put_string(&again, HF_REASON, "execution-not-local");
+    if (!hf_send(self.carry->agent, &again, -1))
+        _exit(1);
+    self.unsettled += request->script != NULL;
+    free(again.bytes);
+}
+
+enum hf_outcome hf_clone_meets(struct hf_request *request)
+{
+    char *replayed = self.carry->replayed_cve;
+    if (!hf_clone_is_armed(request->cve))
+        return HF_PATCHED;
+    if (strcmp(replayed, request->cve) == 0)
+        *replayed = '\0';
+    else
+        report_again(request, !request->executes || self.may_execute);
+    if (request->executes)
+        hf_before_program();
+    return HF_VULNERABLE;
+}
+
+void hf_before_program(void)
+{
+    char bytes[64];
+    struct hf_message message = HF_MESSAGE_IN(bytes);
+    struct hf_fds fds;
+    if (self.role != HF_IN_DECOY)
+        return;
+    /* To the client this is a connection that timed out, so it asks again on a new one. */
+    if (!self.may_execute)
+        _exit(0);
+    for (; self.unsettled; self.unsettled--)
+        if (hf_receive(self.carry->agent, &message, &fds, SETTLE_MS) != HF_SETTLED)
+            _exit(1);
+}
