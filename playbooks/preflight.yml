@@ -1,0 +1,63 @@
+---
+# Changes nothing. A failure on any host ends the run, so site.yml changes nothing either.
+- name: Check the balancers
+  hosts: loadbalancers
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check HAProxy's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.loadbalancer
+        tasks_from: preflight
+
+- name: Check the web nodes
+  hosts: webservers
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check the sites
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.webserver
+        tasks_from: preflight
+
+    - name: Check what is to be armed
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.honeypatch
+        tasks_from: preflight
+      vars:
+        __honeypatch_install_pending: true
+
+    - name: Check the secrets
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.redaction
+        tasks_from: preflight
+      vars:
+        __redaction_install_pending: true
+
+- name: Check the hosts that run decoys
+  hosts: webservers:decoy_hosts
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check that decoys can run
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.decoy
+        tasks_from: preflight
+
+    - name: Check the packages
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.packages
+        tasks_from: preflight
+
+    - name: Check the certificates' settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.pki
+        tasks_from: preflight
+
+    - name: Check the agent's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.agent
+        tasks_from: preflight

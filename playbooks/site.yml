@@ -1,0 +1,62 @@
+---
+- name: Check every host before changing any
+  ansible.builtin.import_playbook: preflight.yml
+
+- name: Set up the runtime
+  hosts: webservers:decoy_hosts
+  gather_facts: false
+  become: true
+  force_handlers: true
+  tasks:
+    - name: Install the honey-patched packages
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.packages
+
+    - name: Set up decoys
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.decoy
+
+    - name: Issue certificates
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.pki
+
+    - name: Run the agent
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.agent
+
+- name: Set up the web nodes
+  hosts: webservers
+  gather_facts: false
+  become: true
+  force_handlers: true
+  tasks:
+    - name: Install the lab's site
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.lab_site
+      when: lab_site_enabled | bool
+
+    - name: Run the web server
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.webserver
+
+    - name: Name the secrets
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.redaction
+      vars:
+        __redaction_install_pending: "{{ ansible_check_mode }}"
+
+    - name: Arm the honey-patches
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.honeypatch
+      vars:
+        __honeypatch_install_pending: "{{ ansible_check_mode }}"
+
+- name: Set up the balancers
+  hosts: loadbalancers
+  gather_facts: false
+  become: true
+  force_handlers: true
+  tasks:
+    - name: Run HAProxy
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.loadbalancer

@@ -1,0 +1,37 @@
+"""Filters that check and normalise the operator's settings.
+
+Each returns `value` and `problem`, which is empty or names a cause and its cure. A role asserts on
+`problem`: an exception would reach the operator buried in Ansible's account of the template.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ..plugin_utils import arming, balancing, secret_settings, sites
+from ..plugin_utils.values import Invalid
+
+
+def _checked(check: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
+    def run(*args: Any, **kwargs: Any) -> dict[str, Any]:
+        try:
+            return {"value": check(*args, **kwargs), "problem": ""}
+        except Invalid as problem:
+            return {"value": None, "problem": str(problem)}
+
+    return run
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., dict[str, Any]]]:
+        return {
+            "check_armable": _checked(arming.armable),
+            "check_balancer": _checked(balancing.settings),
+            "check_certificates": _checked(secret_settings.certificates),
+            "check_policy": _checked(arming.policy),
+            "check_pool_size": _checked(arming.pool_size),
+            "check_secrets": _checked(secret_settings.secrets),
+            "check_server_name": _checked(sites.server_name),
+            "check_webserver": _checked(sites.settings),
+        }

@@ -1,0 +1,75 @@
+"""Turn the loadbalancer role's variables into what its template needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from . import sites, values
+from .values import Invalid
+
+# Prefork workers that clients never get, so that a health check always finds one.
+RESERVED_WORKERS = 16
+
+
+def settings(
+    given: Mapping[str, Any],
+    groups: Mapping[str, list[str]],
+    hostvars: Mapping[str, Mapping[str, Any]],
+    node_defaults: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Check the role's variables, given without their prefix. node_defaults are the webserver role's."""
+    mode = values.choice("haproxy_mode", given["mode"], ("passthrough", "terminate"))
+    balancers = max(1, len(groups.get("loadbalancers", [])))
+    pools = []
+    for name, item in values.items("haproxy_pools", given["pools"]):
+        pool = values.fields(name, item, ("group", "http_port", "https_port"))
+        group = str(pool.pop("group", "")).strip()
+        if group not in groups:
+            raise Invalid(f"{name}.group is {group!r}, which the inventory lacks. Name a group of web nodes.")
+        ports = {key.removesuffix("_port"): values.port(f"{name}.{key}", value) for key, value in pool.items()}
+        if not ports:
+            raise Invalid(f"{name} has no port. Give it http_port, https_port or both.")
+        if mode == "terminate" and "https" in ports and not given["certificates"]:
+            raise Invalid(f"haproxy_mode is terminate, so {name} needs a certificate. Set haproxy_certificates.")
+        backends = len(ports) if mode == "passthrough" else 1
+        nodes = [_node(host, hostvars[host], node_defaults, balancers * backends) for host in groups[group]]
+        pools.append({"name": _identifier(group), "ports": ports, "nodes": nodes})
+    taken = [port for pool in pools for port in pool["ports"].values()]
+    if len(set(taken)) != len(taken) or len({pool["name"] for pool in pools}) != len(pools):
+        raise Invalid("haproxy_pools uses a port or a group twice. Give each pool its own.")
+    trusted = {key: values.networks(f"haproxy_{key}", given[key]) for key in ("proxy_protocol_from", "forwarded_for_from")}
+    if trusted["forwarded_for_from"] and mode != "terminate":
+        raise Invalid("haproxy_forwarded_for_from needs HAProxy to read requests. Set haproxy_mode to terminate.")
+    return {key: [str(network) for network in networks] for key, networks in trusted.items()} | {
+        "mode": mode,
+        "pools": pools,
+        "ipv6": values.flag("haproxy_ipv6", given["ipv6"]),
+        "idle_timeout": values.duration("haproxy_idle_timeout", given["idle_timeout"]),
+    }
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", name)
+
+
+def _node(host: str, variables: Mapping[str, Any], defaults: Mapping[str, Any], shares: int) -> dict[str, Any]:
+    def setting(name: str) -> Any:
+        return variables.get(name, defaults[name])
+
+    address = values.networks(f"honeyfarm_address of {host}", variables.get("honeyfarm_address"))
+    if len(address) != 1:
+        raise Invalid(f"{host} has no honeyfarm_address. Set it to the address at which the balancers reach that host.")
+    apache = "apache" in variables["group_names"] or values.word(variables.get("webserver_name")) == "apache"
+    limit = 0
+    if apache and values.word(setting("webserver_apache_mpm")) == "prefork":
+        limit = max(1, (sites.apache_workers(setting("webserver_apache_workers")) - RESERVED_WORKERS) // shares)
+    ip = address[0].network_address
+    return {
+        "name": _identifier(host),
+        "address": f"[{ip}]" if ip.version == 6 else str(ip),
+        "http": values.port(f"webserver_http_port of {host}", setting("webserver_http_port")),
+        "https": values.port(f"webserver_https_port of {host}", setting("webserver_https_port")),
+        "max_connections": limit,
+    }

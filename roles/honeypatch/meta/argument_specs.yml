@@ -1,0 +1,29 @@
+---
+argument_specs:
+  main: &main
+    short_description: Arm and disarm honey-patches
+    description:
+      - Arming needs no rebuild and no reload of the server, and ends no session.
+      - A node refuses to arm if it lacks the honey-patched package, or if an interpreter runs inside its server
+        (PHP, Perl, Python, Lua, JavaScript, Ruby, Tcl or R). It can always be disarmed.
+    options:
+      honeypatch_cves:
+        type: raw
+        default: []
+        description:
+          - The CVEs to arm. A node takes those for its server, and all others are disarmed. Letter case, spaces and repeats do not matter.
+          - "An item is an id, or a mapping that overrides the next two variables: `{id: CVE-2014-6271, timeout: 15m, placement: remote}`."
+          - "`query('honeyfarm.deploy.cves')` lists every CVE that is not opt-in."
+      decoy_timeout:
+        type: raw
+        default: 300
+        description: How long a source keeps its decoy, as seconds or as `90s`, `5m` or `1h30m`. From 1 second to 24 hours.
+      decoy_placement:
+        type: raw
+        default: auto
+        description:
+          - "`auto` keeps requests that run no program on the node, and sends those that do to a decoy host."
+          - "`local` keeps both on the node, so that an attacker's programs share its kernel. `remote` sends both to a decoy host."
+          - With no host in `decoy_hosts`, `remote` is refused, and so is `auto` for a CVE that always runs a program.
+            Where a CVE only sometimes does, those requests get the plain patch.
+  preflight: *main

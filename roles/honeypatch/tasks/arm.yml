@@ -1,0 +1,15 @@
+---
+- name: Load the agent's handler
+  ansible.builtin.import_role:
+    name: honeyfarm.deploy.agent
+    tasks_from: preflight
+
+- name: Arm the listed CVEs and no others
+  ansible.builtin.copy:
+    content: |
+      # Written by Ansible. Changes made here are lost.
+      {{ {'cves': __honeypatch_policy.value} | to_nice_yaml(indent=2) }}
+    dest: /etc/honeyfarm/conf.d/honeypatch.yml
+    mode: "0644"
+    validate: /usr/bin/honeyfarm check-config %s
+  notify: Reload honeyfarm-agent

@@ -1,0 +1,2 @@
+---
+lab_site_enabled: false

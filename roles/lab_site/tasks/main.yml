@@ -1,0 +1,3 @@
+---
+- name: Install the site
+  ansible.builtin.import_tasks: install.yml

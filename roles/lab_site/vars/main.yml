@@ -1,0 +1,8 @@
+---
+# Each is under files/root at the same path.
+__lab_site_files:
+  - /var/www/html/index.html
+  - /var/www/html/info.php
+  - /var/www/html/login.php
+  - /var/www/assets/site.css
+  - /usr/lib/cgi-bin/status

@@ -1,0 +1,34 @@
+---
+- name: Check the settings
+  ansible.builtin.import_tasks: preflight.yml
+
+- name: Install the balancer
+  ansible.builtin.import_tasks: install.yml
+
+- name: Install certificates and keys
+  ansible.builtin.copy:
+    content: "{{ item.pem }}"
+    dest: "{{ item.path }}"
+    owner: root
+    group: root
+    mode: "0600"
+  loop: "{{ __loadbalancer_pems.value | selectattr('pem') if __loadbalancer_checked.value.mode == 'terminate' else [] }}"
+  no_log: true
+  diff: false
+  notify: Reload HAProxy
+
+- name: Configure HAProxy
+  ansible.builtin.template:
+    src: haproxy.cfg.j2
+    dest: /etc/haproxy/haproxy.cfg
+    mode: "0644"
+    backup: true
+    validate: /usr/sbin/haproxy -c -f %s
+  notify: Reload HAProxy
+
+- name: Start HAProxy
+  ansible.builtin.systemd_service:
+    name: haproxy
+    state: started
+    enabled: true
+  when: not (ansible_check_mode and __loadbalancer_install is changed)

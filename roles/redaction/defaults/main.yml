@@ -1,0 +1,2 @@
+---
+redaction_secrets: []

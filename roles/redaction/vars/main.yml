@@ -1,0 +1,2 @@
+---
+__redaction_items: "{{ redaction_secrets | honeyfarm.deploy.check_secrets }}"

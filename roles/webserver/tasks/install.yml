@@ -1,0 +1,25 @@
+---
+- name: Install the server's packages
+  ansible.builtin.apt:
+    name: "{{ __webserver_wanted }}"
+    install_recommends: false
+    policy_rc_d: 101
+  register: __webserver_install
+  when: __webserver_info is not defined or __webserver_wanted is not subset(__webserver_node.packages)
+
+- name: Let lighttpd reload as root without dropping a connection
+  when: __webserver_server == 'lighttpd'
+  block:
+    - name: Install the reload program
+      ansible.builtin.copy:
+        src: lighttpd_reload.py
+        dest: /usr/local/sbin/lighttpd-reload
+        mode: "0755"
+
+    - name: Use it in the unit
+      ansible.builtin.copy:
+        src: reload.conf
+        dest: /etc/systemd/system/lighttpd.service.d/
+        mode: "0644"
+        directory_mode: "0755"
+      notify: Read changed units

@@ -1,0 +1,38 @@
+---
+- name: Check the settings and the node
+  ansible.builtin.include_tasks: preflight.yml
+  when: __webserver is not defined
+
+- name: Install the server
+  ansible.builtin.import_tasks: install.yml
+
+- name: Look at what was installed
+  ansible.builtin.include_tasks: inspect.yml
+  when: __webserver_install is changed
+
+- name: Install certificates and keys
+  ansible.builtin.copy:
+    content: "{{ item.pem }}"
+    dest: "{{ item.path }}"
+    owner: root
+    group: root
+    mode: "0600"
+  loop: "{{ __webserver_pems.value | selectattr('pem') }}"
+  no_log: true
+  diff: false
+  notify: Reload the web server
+
+- name: Configure PHP
+  ansible.builtin.import_tasks: php.yml
+  when: __webserver.php
+
+- name: Configure the server
+  ansible.builtin.include_tasks: "{{ __webserver_server }}.yml"
+  when: __webserver.sites | length > 0
+
+- name: Start the server
+  ansible.builtin.systemd_service:
+    name: "{{ __webserver_unit }}"
+    state: started
+    enabled: true
+  when: __webserver_has_units

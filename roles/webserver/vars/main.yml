@@ -1,0 +1,42 @@
+---
+__webserver_server: "{{ webserver_name | trim | lower }}"
+__webserver_units: {nginx: nginx, apache: apache2, lighttpd: lighttpd}
+__webserver_unit: "{{ __webserver_units[__webserver_server] }}"
+__webserver_php: php8.4-fpm
+
+__webserver_packages:
+  nginx: [nginx]
+  apache: [apache2]
+  lighttpd: [lighttpd, lighttpd-mod-openssl]
+# An image has no sites yet, so it gets all that a site may need.
+__webserver_wanted: >-
+  {{ __webserver_packages[__webserver_server]
+     + ([__webserver_php] if __webserver.php | default(true) else [])
+     + (['fcgiwrap'] if __webserver_server == 'nginx' and __webserver.cgi | default(true) else []) }}
+
+__webserver_given:
+  sites: "{{ webserver_sites }}"
+  snippets: "{{ webserver_snippets }}"
+  balancers: "{{ webserver_balancers }}"
+  tls_terminated: "{{ webserver_tls_terminated }}"
+  http_port: "{{ webserver_http_port }}"
+  https_port: "{{ webserver_https_port }}"
+  ipv6: "{{ webserver_ipv6 }}"
+  php_user: "{{ webserver_php_user }}"
+  php_workers: "{{ webserver_php_workers }}"
+  apache_mpm: "{{ webserver_apache_mpm }}"
+  apache_workers: "{{ webserver_apache_workers }}"
+  apache_modules: "{{ webserver_apache_modules }}"
+__webserver_checked: "{{ __webserver_given | honeyfarm.deploy.check_webserver(__webserver_server) }}"
+__webserver_pems: "{{ webserver_certificates | honeyfarm.deploy.check_certificates('webserver_certificates') }}"
+
+__webserver_node: "{{ __webserver_info.node }}"
+# In check mode, packages that would be installed have no units to ask about.
+__webserver_has_units: "{{ not ansible_check_mode or __webserver_wanted is subset(__webserver_node.packages) }}"
+# Snippets are where passwords go.
+__webserver_diff: "{{ ansible_diff_mode and not __webserver.has_snippets }}"
+
+__webserver_apache_modules: [alias, dir, headers, http2, mime, proxy, proxy_fcgi, proxy_http, remoteip, rewrite, setenvif, ssl]
+__webserver_apache_by_mpm:
+  event: [mpm_event, cgid]
+  prefork: [mpm_prefork, cgi]
