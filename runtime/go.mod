@@ -1,6 +1,6 @@
 module honeyfarm
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/coreos/go-systemd/v22 v22.8.0
@@ -14,6 +14,8 @@ require (
 )
 
 require (
+	github.com/aperturerobotics/protobuf-go-lite v0.19.0 // indirect
+	github.com/checkpoint-restore/go-criu/v8 v8.5.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 )
