@@ -7,6 +7,8 @@
 #include "apr_strings.h"
 #include "http_core.h"
 #include "http_protocol.h"
+#include "http_request.h"
+#include "mod_core.h"
 
 #include <string.h>
 
