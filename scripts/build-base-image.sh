@@ -3,6 +3,7 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
+lock_builds
 key=$(content_key packer/base scripts/build-base-image.sh)
 built=$(image_key honeyfarm-base)
 [[ $built != "$key" ]] || exit 0

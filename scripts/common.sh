@@ -5,10 +5,11 @@ set -euo pipefail
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 lab_state=$checkout/.state/lab
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/honeyfarm
 bridge=honeyfarm0
 # The LXD setting that marks a thing as ours. Instances inherit it from our profile.
 mark=user.honeyfarm.managed
-export checkout lab_state bridge mark
+export checkout lab_state cache bridge mark
 export PATH=$checkout/.venv/bin:$PATH:/usr/sbin:/sbin CHECKPOINT_DISABLE=1
 
 say() { printf '==> %s\n' "$*"; }
@@ -22,12 +23,21 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Print those of the given Debian packages that are not installed.
+# Print the Debian packages that the host lacks, of those that the lab needs and those given.
 missing_packages() {
-    local package
-    for package; do
+    local package wanted=(acl ca-certificates curl debian-archive-keyring iproute2 jq mmdebstrap openssh-client python3-venv)
+    # A snap of LXD brings its own helpers.
+    [[ $(command -v lxd) == /snap/* ]] || wanted+=(lxd dnsmasq-base nftables)
+    for package in "${wanted[@]}" "$@"; do
         [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
     done
+}
+
+# Wait for any other build to end, and keep others waiting until this script does: they use the same containers.
+lock_builds() {
+    mkdir -p "$cache"
+    exec 9>"$cache/lock"
+    flock --nonblock 9 || { say "Waiting for another build" && flock 9; }
 }
 
 lxd_answers() { timeout 20 lxc query local:/1.0 &>/dev/null; }
@@ -56,4 +66,14 @@ image_key() {
 delete_images() {
     lxd_list images | jq -r ".[] | select(.properties[\"honeyfarm.key\"] and ($1)) | .fingerprint" |
         xargs -r lxc image delete
+}
+
+wait_for_network() {
+    lxc exec "$1" -- timeout 60 sh -c 'until ip -4 route | grep -q ^default; do sleep 0.2; done' </dev/null ||
+        die "$1 got no address. Let DHCP and DNS from the bridge $bridge through this host's firewall."
+}
+
+# Delete the instance with this name if it is ours. Someone else's stays, and LXD then refuses the name to us.
+delete_instance() {
+    our_instances | jq -r --arg name "$1" '.[].name | select(. == $name)' | xargs -r lxc delete --force
 }

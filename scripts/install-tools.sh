@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fill .venv with the pinned tools. Nothing is installed outside the checkout.
+# Fill .venv with the pinned tools.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 cd "$checkout"
@@ -26,10 +26,10 @@ for tool in go gofmt staticcheck terraform tflint; do
 done
 
 # Debian 12's Packer has the LXD builder built in, and Debian 13 has no Packer, so every host unpacks that one.
-packer=${XDG_CACHE_HOME:-$HOME/.cache}/honeyfarm/packer-bookworm
+packer=$cache/packer-bookworm
 if [[ ! -x $packer ]]; then
     say "Unpacking Packer"
-    mkdir -p "$(dirname "$packer")"
+    mkdir -p "$cache"
     as_root mmdebstrap --quiet --variant=extract --include=packer bookworm - |
         tar --extract --to-stdout ./usr/bin/packer >"$packer.part"
     chmod +x "$packer.part"

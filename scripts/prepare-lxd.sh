@@ -1,5 +1,5 @@
 #!/bin/bash
-# Create the lab's own pool, bridge, profile and SSH key, and clear away another checkout's lab.
+# Create the lab's own pool, bridge and profile.
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -64,17 +64,3 @@ devices:
   root: {type: disk, path: /, pool: honeyfarm}
   eth0: {type: nic, name: eth0, network: $bridge}
 PROFILE
-
-if [[ ! -f $lab_state/id_ed25519.pub ]]; then
-    install --directory --mode 700 "$checkout/.state" "$lab_state"
-    rm -f "$lab_state/id_ed25519"
-    ssh-keygen -q -t ed25519 -N '' -C honeyfarm-lab -f "$lab_state/id_ed25519"
-fi
-
-# A lab is known by its key: nodes that trust another are of no use to this checkout.
-mapfile -t stale < <(our_instances | jq -r --arg key "$(<"$lab_state/id_ed25519.pub")" \
-    '.[] | select(.config["user.honeyfarm.ssh_key"] | . and . != $key) | .name')
-if ((${#stale[@]})); then
-    say "Removing another checkout's lab: ${stale[*]}"
-    lxc delete --force "${stale[@]}"
-fi

@@ -2,17 +2,18 @@
 # The lab's inventory, read from LXD. Nodes are reached over SSH, with the lab's own key and known host keys.
 set -euo pipefail
 
-state=$(cd "$(dirname "$0")/../.." && pwd)/.state
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+state=$checkout/.state
 if [[ ! -f $state/lab/id_ed25519 ]] || ! instances=$(lxc query '/1.0/instances?recursion=1'); then
     echo 'This checkout has no running lab. Start one with "make up", or name another inventory with -i.' >&2
     exit 1
 fi
 
-jq --arg state "$state" '
+jq --arg state "$state" --arg build "$checkout/build" '
     map(select(.config["user.honeyfarm.farm"] == "honeyfarm")) | sort_by(.name)
     | reduce .[] as $node (
         {
-            all: {vars: {honeyfarm_state_dir: $state}},
+            all: {vars: {honeyfarm_state_dir: $state, honeyfarm_build_dir: $build}},
             webservers: {children: ["nginx", "apache", "lighttpd"]},
             _meta: {hostvars: {}}
         } + ([{(("loadbalancers", "nginx", "apache", "lighttpd", "decoy_hosts", "monitors")): {hosts: []}}] | add);

@@ -1,5 +1,5 @@
 locals {
-  # A pool owns a block of 20 addresses, so resizing one never moves another's nodes.
+  # A pool owns a block of 10 addresses, so resizing one never moves another's nodes.
   pools = {
     lb       = { group = "loadbalancers", block = 0, size = 1 }
     nginx    = { group = "nginx", block = 1, size = 2 }
@@ -13,7 +13,7 @@ locals {
     for kind, pool in local.pools : {
       for index in range(lookup(var.pool_sizes, kind, pool.size)) : "${var.name}-${kind}-${index + 1}" => {
         group   = pool.group
-        address = cidrhost(data.external.platform.result.subnet, var.first_host + 20 * pool.block + index + 1)
+        address = cidrhost(data.external.platform.result.subnet, var.first_host + 10 * pool.block + index + 1)
         ports   = [for port in var.published_ports : port if kind == "lb" && index == 0]
       }
     }

@@ -29,8 +29,8 @@ variable "pool_sizes" {
   }
 
   validation {
-    condition     = alltrue([for size in var.pool_sizes : contains(range(20), size)])
-    error_message = "Give each pool a whole number of nodes from 0 to 19."
+    condition     = alltrue([for size in var.pool_sizes : contains(range(10), size)])
+    error_message = "Give each pool a whole number of nodes from 0 to 9."
   }
 
   validation {
@@ -40,14 +40,14 @@ variable "pool_sizes" {
 }
 
 variable "first_host" {
-  description = "Host number on the bridge after which this farm's 120 addresses lie."
+  description = "Host number on the bridge after which this farm's 60 addresses lie."
   type        = number
   default     = 10
   nullable    = false
 
   validation {
-    condition     = contains(range(1, 81), var.first_host)
-    error_message = "Give a whole number from 1 to 80: addresses from .200 up belong to DHCP."
+    condition     = contains(range(1, 141), var.first_host)
+    error_message = "Give a whole number from 1 to 140: addresses from .200 up belong to DHCP."
   }
 }
 

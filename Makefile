@@ -1,0 +1,90 @@
+# docs/lab.md describes each target. All of them do their own set-up.
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export CHECKPOINT_DISABLE := 1
+export MOLECULE_GLOB := molecule/*/molecule.yml
+
+TERRAFORM := terraform -chdir=terraform/lab
+TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
+TEST_PACKAGES := gcc libc6-dev libssl-dev nmap wrk
+
+.PHONY: help up down deploy test acceptance bench lint unit role-tests plan host tools lxd packages image nodes
+.NOTPARALLEL:
+# With a shell of its own, make finds commands on the PATH above.
+SHELL := /bin/bash
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+up: plan nodes ## Build what is missing and bring the lab up
+	ansible-playbook playbooks/site.yml
+	@scripts/welcome.sh
+
+down: ## Remove all that was created in LXD
+	@scripts/down.sh
+
+deploy: packages ## Rebuild the packages that changed, and install them on the running lab
+	ansible-playbook playbooks/packages.yml
+
+test: plan lint unit up role-tests ## Run the linters and every test
+	pytest molecule/e2e
+
+acceptance: export HONEYFARM_COUNTS := full
+acceptance: test ## The same, at full counts
+
+bench: up ## Measure the lab
+	pytest --capture=no molecule/bench
+
+test acceptance bench lint unit: HOST_PACKAGES := $(TEST_PACKAGES)
+
+lint: tools ## Run the linters
+	ruff check
+	ruff format --check
+	mypy
+	git ls-files -z --cached --others --exclude-standard '*.sh' '*.postinst' .ci/run | xargs -0 shellcheck
+	terraform fmt -check -diff -recursive terraform
+	terraform -chdir=terraform/lxd $(TERRAFORM_INIT) >/dev/null
+	terraform -chdir=terraform/lxd validate
+	$(TERRAFORM) $(TERRAFORM_INIT) -backend=false >/dev/null
+	$(TERRAFORM) validate
+	tflint --chdir=terraform --recursive
+	packer fmt -check -diff packer
+	packer validate -var key=lint packer
+	cd runtime && ! gofmt -d . | grep .
+	cd runtime && go vet ./... && staticcheck ./...
+	make -C runtime/lib
+	make -C runtime/decoy-init
+	ansible-lint
+
+unit: tools ## Run the tests that need no lab
+	make -C runtime/lib test
+	cd runtime && go test ./...
+	pytest tests/unit
+
+role-tests: image ## Run the Molecule scenario of the roles
+	molecule test --scenario-name roles
+
+plan:
+	@scripts/plan.sh $(HOST_PACKAGES)
+
+host:
+	@scripts/prepare-host.sh $(HOST_PACKAGES)
+
+tools: host ## Install the pinned tools in .venv
+	@scripts/install-tools.sh
+
+lxd: tools
+	@scripts/start-lxd.sh
+	@scripts/prepare-lxd.sh
+	@scripts/build-base-image.sh
+
+packages: lxd ## Build the Debian packages into build/
+	@scripts/build-packages.sh
+
+image: packages ## Build the node image with Packer
+	@scripts/build-image.sh
+
+nodes: image ## Create the lab's nodes with Terraform
+	@scripts/claim-lab.sh
+	$(TERRAFORM) $(TERRAFORM_INIT) >/dev/null
+	$(TERRAFORM) plan -input=false -out=../../.state/lab/plan >/dev/null
+	$(TERRAFORM) apply -input=false ../../.state/lab/plan

@@ -1,0 +1,6 @@
+---
+builders:
+  hosts:
+    honeyfarm-builder:
+      ansible_connection: community.general.lxd
+      ansible_user: root

@@ -1,0 +1,22 @@
+#!/bin/bash
+# On the controller: unpack the builder's results into one build folder, with the packages as an apt repository.
+# Usage: assemble.sh BUILD-DIR RESULT.tar...
+set -euo pipefail
+
+cd "$1"
+shift
+# Results that have gone unused for a month leave the cache.
+touch "$@"
+find "$(dirname "$1")" -name '*.tar' -mtime +30 -delete
+
+manifest=$(basename --multiple --suffix .tar "$@")
+[[ $(cat manifest 2>/dev/null) != "$manifest" ]] || exit 0
+
+rm -rf manifest decoy index packages packages.tar stock unredacted
+for result; do
+    tar --extract --no-same-owner --file "$result"
+done
+cat index/* >packages/Packages
+rm -r index
+tar --create --file packages.tar --owner root --group root --mode u=rwX,go=rX --directory packages .
+echo "$manifest" | tee manifest

@@ -1,0 +1,5 @@
+#!/bin/bash
+# A decoy's first process.
+set -euo pipefail
+
+make --directory "$SOURCES/runtime/decoy-init" OUT="$RESULT/decoy/init"

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Debian's nginx, apache2 or lighttpd ($1) with our series and glue, and the stock packages to compare it with.
+# shellcheck source=packaging/common.sh
+. "$SOURCES/packaging/common.sh"
+
+enter_patched_source "$1"
+cp --recursive "$SOURCES/runtime/glue/$1" honeyfarm
+sed -i 's/^Build-Depends:/& libhoneyfarm-dev,/' debian/control
+
+debian=$(dpkg-parsechangelog --show-field Version)
+# Debian's next update must sort above this build, or apt would hold a security fix back. The first
+# update to a release adds +deb13u1, which is below +honeyfarm1.
+[[ $debian =~ deb13u[0-9]+ ]] && base=$debian || base=$debian+deb13u0
+# A binary-only entry keeps our packages installable beside Debian's architecture-independent ones.
+changelog_entry "$1" "$base" 'urgency=medium, binary-only=yes' "$(dpkg-parsechangelog --show-field Date)" |
+    cat - debian/changelog >../changelog
+mv ../changelog debian/changelog
+build_debs
+
+# Those go into our repository too, since Debian drops a version once it has a newer one.
+mapfile -t independent < <(dh_listpackages --indep | grep -v -- '-doc$')
+((${#independent[@]} == 0)) || (cd "$RESULT/packages" && apt-get download "${independent[@]/%/=$debian}")
+
+mapfile -t stock < <(dh_listpackages | grep -xE "$1(-common|-bin|-data|-utils|-mod-openssl)?")
+mkdir -p "$RESULT/stock/$1"
+cd "$RESULT/stock/$1" && apt-get download "${stock[@]}"

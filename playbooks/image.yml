@@ -1,0 +1,58 @@
+---
+# One image serves every kind of node. Its services are off, and site.yml starts those that a node needs.
+- name: Bake the node image
+  hosts: all
+  gather_facts: false
+  become: "{{ ansible_user | default('root') != 'root' }}"
+  tasks:
+    - name: Keep packages from starting their services
+      ansible.builtin.copy:
+        content: "#!/bin/sh\nexit 101\n"
+        dest: /usr/sbin/policy-rc.d
+        mode: "0755"
+
+    - name: Add honeyfarm's packages
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.packages
+
+    - name: Install Debian's updates
+      ansible.builtin.apt:
+        upgrade: safe
+
+    - name: Install the web servers
+      ansible.builtin.include_role:
+        name: honeyfarm.deploy.webserver
+        tasks_from: install.yml
+      loop: [nginx, apache, lighttpd]
+      loop_control:
+        loop_var: webserver_name
+
+    - name: Install the other roles
+      ansible.builtin.include_role:
+        name: honeyfarm.deploy.{{ image_role }}
+        tasks_from: install.yml
+      loop: [loadbalancer, lab_site, decoy, pki, agent]
+      loop_control:
+        loop_var: image_role
+
+    - name: Check that every server is the honey-patched build
+      ansible.builtin.command:
+        argv: [dpkg-query, --show, nginx, apache2-bin, lighttpd]
+      register: image_servers
+      changed_when: false
+      failed_when: image_servers.stdout_lines | select('contains', '+honeyfarm') | length != 3
+
+    - name: Turn the services off
+      ansible.builtin.systemd_service:
+        name: "{{ item }}"
+        enabled: false
+      loop: [nginx, apache2, apache-htcacheclean, lighttpd, haproxy, php8.4-fpm, fcgiwrap.socket, fcgiwrap.service]
+
+    - name: Let packages start services again
+      ansible.builtin.file:
+        path: /usr/sbin/policy-rc.d
+        state: absent
+
+    - name: Scrub and check the machine
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.image_scrub

@@ -1,0 +1,35 @@
+---
+- name: Keep the journal off the disk until the next boot
+  ansible.builtin.command: journalctl --relinquish-var
+  changed_when: false
+
+- name: Find keys, caches and histories
+  ansible.builtin.find:
+    paths: "{{ item.paths }}"
+    patterns: "{{ item.patterns }}"
+    excludes: "{{ item.excludes | default(omit) }}"
+    file_type: any
+    hidden: true
+  loop: "{{ __image_scrub_targets }}"
+  loop_control:
+    label: "{{ item.paths | join(' ') }}"
+  register: __image_scrub_found
+
+- name: Find logs
+  ansible.builtin.find:
+    paths: /var/log
+    recurse: true
+    size: 1
+  register: __image_scrub_logs
+
+# The files stay, since their owners and modes are the packages' choice.
+- name: Empty the logs and the machine id
+  ansible.builtin.command:
+    argv: "{{ ['truncate', '--no-create', '--size=0', '/etc/machine-id'] + __image_scrub_logs.files | map(attribute='path') }}"
+  changed_when: __image_scrub_logs.matched > 0
+
+- name: Remove the keys, caches and histories
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: absent
+  loop: "{{ __image_scrub_found.results | map(attribute='files') | flatten | map(attribute='path') }}"

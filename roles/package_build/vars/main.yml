@@ -1,0 +1,32 @@
+---
+# What can be built, slowest first after the library. A job sees only its recipe and its inputs, so the
+# key cannot miss a file that matters.
+__package_build_jobs:
+  - name: libhoneyfarm
+    recipe: library
+    inputs: [runtime/lib, packaging/libhoneyfarm, packaging/copyright, galaxy.yml]
+  - name: apache2
+    recipe: server
+    source: apache2
+    inputs: [patches/apache2, runtime/glue/apache2, runtime/lib/include]
+  - name: lighttpd
+    recipe: server
+    source: lighttpd
+    inputs: [patches/lighttpd, runtime/glue/lighttpd, runtime/lib/include]
+  - name: nginx
+    recipe: server
+    source: nginx
+    inputs: [patches/nginx, runtime/glue/nginx, runtime/lib/include]
+  - name: bash
+    recipe: decoy-bash
+    source: bash
+    inputs: [patches/bash]
+  - name: honeyfarm
+    recipe: agent
+    inputs: [runtime/honeyfarm-agent.service, packaging/honeyfarm, packaging/copyright, galaxy.yml]
+    built_inputs: [bin/honeyfarm]
+  - name: init
+    recipe: decoy-init
+    inputs: [runtime/decoy-init]
+
+__package_build_jobs_dir: "{{ package_build_dir }}/jobs"

@@ -1,0 +1,3 @@
+---
+packages_build_dir: "{{ honeyfarm_build_dir | default(role_path | realpath | dirname | dirname ~ '/build') }}"
+packages_at_once: 1

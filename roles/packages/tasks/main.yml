@@ -1,0 +1,4 @@
+---
+- name: Install the packages
+  ansible.builtin.import_tasks: install.yml
+  tags: [packages]
