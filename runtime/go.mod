@@ -3,6 +3,7 @@ module honeyfarm
 go 1.26.0
 
 require (
+	github.com/checkpoint-restore/go-criu/v8 v8.5.0
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/dustin/go-humanize v1.1.0
 	github.com/spf13/cobra v1.10.2
@@ -11,11 +12,11 @@ require (
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/net v0.65.0
 	golang.org/x/sys v0.51.0
+	google.golang.org/protobuf v1.36.12
 )
 
 require (
 	github.com/aperturerobotics/protobuf-go-lite v0.19.0 // indirect
-	github.com/checkpoint-restore/go-criu/v8 v8.5.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 )

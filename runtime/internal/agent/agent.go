@@ -20,8 +20,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"honeyfarm/internal/config"
+	"honeyfarm/internal/criu"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/event"
+	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/rundir"
 	"honeyfarm/internal/session"
@@ -53,11 +55,11 @@ func LXC(settings decoy.Config) (Pool, error) {
 
 // Agent is one node's daemon.
 type Agent struct {
-	paths     config.Paths
-	started   time.Time
-	serverUID int
-	config    atomic.Pointer[config.Config]
-	reloading sync.Mutex
+	paths                config.Paths
+	started              time.Time
+	serverUID, serverGID int
+	config               atomic.Pointer[config.Config]
+	reloading            sync.Mutex
 
 	run      rundir.Dir
 	log      *event.Log
@@ -65,6 +67,14 @@ type Agent struct {
 	pool     Pool
 	sessions *session.Table
 	counts   counts
+
+	departures
+	credentials link.Credentials
+	memory      *criu.Memory
+	watchers    *watchers
+	arrivals    *arrivals // guarded by reloading; nil unless this is a decoy host
+	criuChecked sync.Once
+	criuFault   atomic.Value // a string
 }
 
 // Run serves until ctx ends, and then ends every session. It calls ready once clones can be answered.
@@ -73,13 +83,13 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	if err != nil {
 		return err
 	}
-	a := &Agent{paths: paths, started: time.Now()}
+	a := &Agent{paths: paths, started: time.Now(), credentials: link.Credentials(paths.PKI), watchers: newWatchers()}
 	a.config.Store(settings)
 	uid, gid, err := lookUp(settings.Decoy.Owner)
 	if err != nil {
 		return err
 	}
-	a.serverUID = uid
+	a.serverUID, a.serverGID = uid, gid
 	if a.run, err = rundir.Open(paths.Run, gid); err != nil {
 		return err
 	}
@@ -104,6 +114,7 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	}
 	defer func() { report("decoys are left over", a.pool.Close()) }()
 	a.sessions = session.NewTable(a.log, a.store, a.pool.Take)
+	a.sessions.Changed = a.watchers.changed
 	defer a.sessions.Close()
 	for _, recorder := range unfinished {
 		a.sessions.Finish(recorder)
@@ -112,6 +123,19 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 }
 
 func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*Agent)) error {
+	var err error
+	if a.memory, err = criu.NewMemory(); err != nil {
+		return err
+	}
+	defer a.memory.Close()
+	a.departures = newDepartures(a.credentials, criu.NewDumper(a.memory, a.serverUID, a.serverGID))
+	defer func() {
+		a.reloading.Lock()
+		defer a.reloading.Unlock()
+		a.listenOn("", settings.Limits)
+		a.fleet.Configure(nil)
+		a.dumper.Close()
+	}()
 	clones, err := a.run.Listen()
 	if err != nil {
 		return err
@@ -127,6 +151,7 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 	}
 	go accept(clones, maxClones, func(conn net.Conn) { a.answerClone(conn.(*net.UnixConn)) })
 	go accept(control, maxCommands, a.answerCommand)
+	go a.prepareDepartures(ctx)
 	ready(a)
 	a.collectRefusals(ctx)
 	return nil
@@ -151,6 +176,10 @@ func (a *Agent) Reload() error {
 
 func (a *Agent) apply(settings *config.Config) error {
 	limits, budget := settings.Limits, settings.Budget
+	if err := a.listenOn(settings.Listen, limits); err != nil {
+		return err
+	}
+	a.fleet.Configure(settings.DecoyHosts)
 	a.log.Configure(settings.NodeName, int64(limits.EventLog))
 	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))
 	a.config.Store(settings)
@@ -158,6 +187,18 @@ func (a *Agent) apply(settings *config.Config) error {
 		CVEs: slices.Sorted(maps.Keys(settings.CVEs)), WaitMS: uint64(limits.LocalWait.Milliseconds()),
 		NodeRate: uint64(budget.NodeRate), NodeBurst: uint64(budget.NodeBurst),
 		SourceRate: uint64(budget.SourceRate), SourceBurst: uint64(budget.SourceBurst),
+	})
+}
+
+// checkCRIU runs once, on a node that needs CRIU. A fault is shown, but stops nothing: dumps may still work.
+func (a *Agent) checkCRIU(ctx context.Context) {
+	a.criuChecked.Do(func() {
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
+		if err := criu.Check(ctx); err != nil {
+			report("CRIU may not work here", err)
+			a.criuFault.Store(err.Error())
+		}
 	})
 }
 

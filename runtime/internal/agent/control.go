@@ -15,6 +15,7 @@ import (
 
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/decoy"
+	"honeyfarm/internal/fleet"
 	"honeyfarm/internal/rundir"
 )
 
@@ -51,6 +52,10 @@ type Status struct {
 	Refused        map[string]uint64 `json:"refused"`
 	EventsDropped  uint64            `json:"events_dropped"`
 	RecordingBytes int64             `json:"recording_bytes"`
+	DecoyHosts     []fleet.Status    `json:"decoy_hosts"`
+	Listen         string            `json:"listen,omitempty"`
+	CertificateEnd time.Time         `json:"certificate_end,omitzero"`
+	CRIUError      string            `json:"criu_error,omitempty"`
 }
 
 type answer struct {
@@ -114,6 +119,12 @@ func (a *Agent) status() Status {
 		EventsDropped: a.log.Dropped(), RecordingBytes: a.store.Used(),
 	}
 	status.Armed, _ = rundir.Armed(a.paths.Run)
+	status.Listen, status.DecoyHosts = a.config.Load().Listen, []fleet.Status{}
+	for _, host := range a.fleet.Hosts() {
+		status.DecoyHosts = append(status.DecoyHosts, host.Status())
+	}
+	status.CertificateEnd, _ = a.credentials.Expiry()
+	status.CRIUError, _ = a.criuFault.Load().(string)
 	a.counts.mu.Lock()
 	defer a.counts.mu.Unlock()
 	status.Diverted = a.counts.diverted

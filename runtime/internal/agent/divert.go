@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"honeyfarm/internal/bystander"
+	"honeyfarm/internal/code"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/event"
@@ -29,9 +30,8 @@ const (
 
 // The agent's own reasons for the plain patch. Their text is the reason's name in events.
 var (
-	errNotArmed    = errors.New("not-armed")
-	errNoSource    = errors.New("no-source-address")
-	errNoDecoyHost = errors.New("no-decoy-host")
+	errNotArmed = errors.New("not-armed")
+	errNoSource = errors.New("no-source-address")
 )
 
 // reasonFor names an error for REFUSE.
@@ -41,6 +41,9 @@ func reasonFor(err error) string {
 		return "pool-empty"
 	case errors.Is(err, decoy.ErrFull):
 		return "pool-full"
+	case errors.Is(err, code.ErrNotCode):
+		report("a traveller cannot leave", err)
+		return code.ErrNotCode.Error()
 	case wire.ValidReason(err.Error()):
 		return err.Error()
 	}
@@ -107,8 +110,9 @@ func (d *diversion) place() (stream relay.Stream, err error) {
 	if d.attack.Executes {
 		placement = cve.ExecutePlacement
 	}
-	if placement == config.Remote {
-		return nil, errNoDecoyHost
+	// A source with a decoy on a decoy host finds its files there, whatever it tries next.
+	if placement == config.Remote || d.fleet.Holds(source.Of(client)) {
+		return d.placeRemotely(cve.Timeout.Duration)
 	}
 	return d.placeLocally(cve.Timeout.Duration)
 }
@@ -126,7 +130,11 @@ func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err err
 		return nil, err
 	}
 	d.begin()
-	resident.attend(d.attack, d.again)
+	delay := settleDelay
+	if d.attack.Executes {
+		delay = 0
+	}
+	resident.attend(d.attack.Script, delay, d.again)
 	return resident, nil
 }
 

@@ -61,11 +61,11 @@ func enter(into session.Decoy, clone wire.Conn, executes bool, request []byte, d
 	return &resident{UnixConn: near, control: clone, decoy: into, executes: executes, entered: entered}, nil
 }
 
-// attend settles the clone and answers its messages, in the background until Close.
+// attend settles the clone after a delay and answers its messages, in the background until Close.
 // A clone that cannot be settled, or whose report again rejects, loses its connection.
-func (r *resident) attend(first wire.Attack, again func(wire.Message) error) {
+func (r *resident) attend(script string, delay time.Duration, again func(wire.Message) error) {
 	r.attended.Go(func() {
-		if err := r.converse(first, again); err != nil {
+		if err := r.converse(script, delay, again); err != nil {
 			report("a clone was cut off", err)
 			r.UnixConn.Close()
 			r.control.Close()
@@ -73,17 +73,15 @@ func (r *resident) attend(first wire.Attack, again func(wire.Message) error) {
 	})
 }
 
-func (r *resident) converse(first wire.Attack, again func(wire.Message) error) error {
+func (r *resident) converse(script string, delay time.Duration, again func(wire.Message) error) error {
 	if r.executes && r.entered.File == nil {
 		return errors.New("ENTERED lacks the seccomp listener, so commands would go unrecorded")
 	}
-	if !first.Executes {
-		time.Sleep(settleDelay)
-	}
+	time.Sleep(delay)
 	if err := r.decoy.Settle(r.entered.PID, r.entered.File); err != nil {
 		return fmt.Errorf("settle the clone: %w", err)
 	}
-	r.provide(first.Script)
+	r.provide(script)
 	for {
 		packet, err := r.control.Receive()
 		if errors.Is(err, unix.ECONNRESET) {
@@ -115,10 +113,14 @@ func (r *resident) provide(script string) {
 	r.control.Send(wire.New(wire.Settled))
 }
 
-// Close hangs up on the clone, and waits until what it had reported is logged.
-func (r *resident) Close() error {
-	err := r.UnixConn.Close()
+// hearOut takes no more messages from the clone, and waits until those that it has sent are dealt with.
+func (r *resident) hearOut() {
 	r.control.CloseRead()
 	r.attended.Wait()
-	return err
+}
+
+// Close hangs up on the clone.
+func (r *resident) Close() error {
+	defer r.hearOut()
+	return r.UnixConn.Close()
 }

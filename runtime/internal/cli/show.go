@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,6 +12,8 @@ import (
 
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/event"
+	"honeyfarm/internal/fleet"
+	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 )
 
@@ -53,7 +56,7 @@ func showCommand(o *options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := found.readTimeline(o.paths()); err != nil {
+			if err := found.readTimeline(command.Context(), o.paths()); err != nil {
 				return err
 			}
 			if o.json {
@@ -104,7 +107,7 @@ func find(paths config.Paths, prefix string) (*story, error) {
 	return matches[0], nil
 }
 
-func (s *story) readTimeline(paths config.Paths) (err error) {
+func (s *story) readTimeline(ctx context.Context, paths config.Paths) (err error) {
 	if s.Session == nil {
 		if s.Timeline = []recording.Entry{}; s.Event.Honeyfarm.Session != "" {
 			s.Notes = append(s.Notes, "The session's recording has made room for newer ones.")
@@ -117,6 +120,31 @@ func (s *story) readTimeline(paths config.Paths) (err error) {
 	if s.Session.Truncated {
 		s.Notes = append(s.Notes, "The recording reached a limit, so parts are missing.")
 	}
+	if s.Session.DecoyHost != "" {
+		if err := s.fetchObservations(ctx, paths); err != nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("Commands and files are missing; run `honeyfarm show %s` on %s (%v).", s.Session.ID, s.Session.DecoyHost, err))
+		}
+	}
 	slices.SortStableFunc(s.Timeline, func(a, b recording.Entry) int { return a.Time.Compare(b.Time) })
 	return nil
+}
+
+// fetchObservations adds what the session's decoy host saw.
+func (s *story) fetchObservations(ctx context.Context, paths config.Paths) error {
+	settings, err := config.Load(paths.Config)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(settings.DecoyHosts, func(host config.DecoyHost) bool { return host.Name == s.Session.DecoyHost })
+	if at < 0 {
+		return errors.New("it is no longer a decoy host of this node")
+	}
+	events, err := fleet.Observations(ctx, link.Credentials(paths.PKI), settings.DecoyHosts[at], s.Session.ID)
+	for _, e := range events {
+		s.Timeline = append(s.Timeline, recording.Entry{Time: e.Timestamp, Kind: recording.Event, Event: e})
+		if e.Event.Action == event.CommandRun {
+			s.Session.Commands++
+		}
+	}
+	return err
 }

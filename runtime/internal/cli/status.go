@@ -15,6 +15,7 @@ import (
 
 	"honeyfarm/internal/agent"
 	"honeyfarm/internal/config"
+	"honeyfarm/internal/fleet"
 	"honeyfarm/internal/rundir"
 )
 
@@ -36,7 +37,7 @@ func statusCommand(o *options) *cobra.Command {
 					return err
 				}
 				settings, _ := config.Load(o.paths().Config)
-				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Armed: armed, Refused: map[string]uint64{}}
+				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Armed: armed, Refused: map[string]uint64{}, DecoyHosts: []fleet.Status{}}
 			}
 			if o.json {
 				return errors.Join(askErr, printJSON(command.OutOrStdout(), status))
@@ -66,6 +67,22 @@ func printStatus(out io.Writer, status agent.Status) error {
 		refused = append(refused, fmt.Sprint(status.Refused[reason], " ", reason))
 	}
 	t.row("Refused", cmp.Or(strings.Join(refused, ", "), "0"))
+	if status.Listen != "" {
+		t.row("Listening", status.Listen)
+	}
+	for _, host := range status.DecoyHosts {
+		state := "down: " + host.Error
+		if host.Up {
+			state = fmt.Sprintf("up, %d live", host.Sessions)
+		}
+		t.row("Decoy host", fmt.Sprintf("%s (%s) %s", host.Name, host.Address, state))
+	}
+	if !status.CertificateEnd.IsZero() {
+		t.row("Certificate", "valid until "+clock(status.CertificateEnd))
+	}
+	if status.CRIUError != "" {
+		t.row("CRIU", status.CRIUError)
+	}
 	if status.EventsDropped > 0 {
 		t.row("Events lost", fmt.Sprint(status.EventsDropped, ": is the disk full?"))
 	}

@@ -1,0 +1,131 @@
+package criu
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// MaxImage bounds one image, of which a traveller's memory is the largest.
+const MaxImage = 512 << 20
+
+// travels matches the images of one plain process. Any other, such as CRIU's copy of a file, stays behind.
+var travels = regexp.MustCompile(`^(inventory|pstree|files|seccomp|pages-1|(fdinfo|core|ids|mm|pagemap|fs|timens)-[0-9]{1,8})\.img$`).MatchString
+
+// Memory is a tmpfs that is mounted nowhere, so it goes with the agent however that ends.
+type Memory struct {
+	mount *os.File
+	root  *os.Root
+	next  atomic.Uint64
+}
+
+// NewMemory makes room for images: at most a quarter of the machine's memory.
+func NewMemory() (*Memory, error) {
+	setup, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("make a tmpfs for images: %w", err)
+	}
+	defer unix.Close(setup)
+	// Only kernels from 6.4 know this option.
+	unix.FsconfigSetFlag(setup, "noswap")
+	err = errors.Join(unix.FsconfigSetString(setup, "size", "25%"), unix.FsconfigSetString(setup, "mode", "700"), unix.FsconfigCreate(setup))
+	fd, mountErr := unix.Fsmount(setup, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_NOEXEC|unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOSUID)
+	if err = errors.Join(err, mountErr); err != nil {
+		return nil, fmt.Errorf("make a tmpfs for images: %w", err)
+	}
+	m := &Memory{mount: os.NewFile(uintptr(fd), "images")}
+	if m.root, err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", fd)); err != nil {
+		return nil, errors.Join(err, m.mount.Close())
+	}
+	return m, nil
+}
+
+// Close frees the tmpfs.
+func (m *Memory) Close() error { return errors.Join(m.root.Close(), m.mount.Close()) }
+
+// Images is the folder of one dump.
+type Images struct {
+	memory *Memory
+	name   string
+	root   *os.Root
+	dir    *os.File
+}
+
+// NewImages makes an empty folder. The caller must Discard it.
+func (m *Memory) NewImages() (_ *Images, err error) {
+	i := &Images{memory: m, name: strconv.FormatUint(m.next.Add(1), 10)}
+	if err = m.root.Mkdir(i.name, 0o700); err == nil {
+		i.root, err = m.root.OpenRoot(i.name)
+	}
+	if err == nil {
+		i.dir, err = i.root.Open(".")
+	}
+	if err != nil {
+		i.Discard()
+		return nil, fmt.Errorf("make a folder for images: %w", err)
+	}
+	return i, nil
+}
+
+// Discard frees the images.
+func (i *Images) Discard() {
+	i.dir.Close()
+	if i.root != nil {
+		i.root.Close()
+	}
+	i.memory.root.RemoveAll(i.name)
+}
+
+// Each calls send with each image that a restore needs.
+func (i *Images) Each(send func(name string, content *io.SectionReader) error) error {
+	entries, err := fs.ReadDir(i.root.FS(), ".")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if !travels(entry.Name()) {
+			continue
+		}
+		file, err := i.root.Open(entry.Name())
+		if err != nil {
+			return err
+		}
+		size, err := file.Seek(0, io.SeekEnd)
+		if err == nil {
+			err = send(entry.Name(), io.NewSectionReader(file, 0, size))
+		}
+		if file.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Add stores an image that a web node sent.
+func (i *Images) Add(name string, size int64, content io.Reader) error {
+	if !travels(name) || size < 0 || size > MaxImage {
+		return fmt.Errorf("%.64q of %d bytes is no traveller's image", name, size)
+	}
+	file, err := i.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyN(file, content, size)
+	return errors.Join(err, file.Close())
+}
+
+// CopyTo writes all the images to a new folder on disk, where they can be searched for secrets.
+func (i *Images) CopyTo(dir string) error {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o700), os.Mkdir(dir, 0o700)); err != nil {
+		return err
+	}
+	return os.CopyFS(dir, i.root.FS())
+}

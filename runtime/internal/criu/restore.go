@@ -1,0 +1,219 @@
+package criu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/checkpoint-restore/go-criu/v8/rpc"
+	"golang.org/x/sys/unix"
+
+	"honeyfarm/internal/wire"
+)
+
+const (
+	// restoreWait is far beyond any diversion. CRIU clears up after a failure, but not after being killed.
+	restoreWait = 10 * time.Second
+	// pidTries covers a pid that another process takes between the check and the restore.
+	pidTries = 3
+)
+
+// Restorer restores travellers on a decoy host. Until one enters its decoy, it has no network and no files.
+type Restorer struct {
+	uid, gid int
+	emptyDir string
+	network  *os.File
+	pickPID  func() int
+
+	mu     sync.Mutex
+	spare  *restoreWorker
+	closed bool
+}
+
+// restoreWorker was started with the far end of conn, which it hands to the traveller.
+type restoreWorker struct {
+	*worker
+	conn wire.Conn
+}
+
+// NewRestorer makes a restorer whose travellers get these ids, and emptyDir as their root.
+func NewRestorer(uid, gid int, emptyDir string) (*Restorer, error) {
+	if err := os.MkdirAll(emptyDir, 0o555); err != nil {
+		return nil, err
+	}
+	limit, err := os.ReadFile("/proc/sys/kernel/pid_max")
+	if err != nil {
+		return nil, err
+	}
+	pidMax, err := strconv.Atoi(strings.TrimSpace(string(limit)))
+	if err != nil {
+		return nil, fmt.Errorf("read pid_max: %w", err)
+	}
+	network, err := emptyNetwork()
+	if err != nil {
+		return nil, fmt.Errorf("make an empty network namespace: %w", err)
+	}
+	r := &Restorer{uid: uid, gid: gid, emptyDir: emptyDir, network: network, pickPID: func() int { return freePID(pidMax) }}
+	r.refill()
+	return r, nil
+}
+
+func emptyNetwork() (network *os.File, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		var home *os.File
+		if home, err = os.Open("/proc/thread-self/ns/net"); err != nil {
+			return
+		}
+		defer home.Close()
+		if err = unix.Unshare(unix.CLONE_NEWNET); err != nil {
+			return
+		}
+		network, err = os.Open("/proc/thread-self/ns/net")
+		// A thread that cannot go back stays locked, and so ends with this goroutine.
+		if unix.Setns(int(home.Fd()), unix.CLONE_NEWNET) == nil {
+			runtime.UnlockOSThread()
+		}
+	}()
+	<-done
+	return network, err
+}
+
+// freePID draws a number that no process or process group has.
+func freePID(pidMax int) (pid int) {
+	for range 1000 {
+		pid = pidMax/2 + rand.IntN(pidMax/2)
+		if unix.Kill(pid, 0) == unix.ESRCH && unix.Kill(-pid, 0) == unix.ESRCH {
+			break
+		}
+	}
+	return pid
+}
+
+func (r *Restorer) start() (*restoreWorker, error) {
+	conn, far, err := wire.NewConn()
+	if err != nil {
+		return nil, err
+	}
+	defer far.Close()
+	w, err := startWorker("net", r.network, nil, far)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &restoreWorker{w, conn}, nil
+}
+
+func (w *restoreWorker) discard() {
+	w.stop()
+	w.conn.Close()
+}
+
+func (r *Restorer) refill() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.spare == nil && !r.closed {
+		// A failure shows when a restore needs the worker.
+		r.spare, _ = r.start()
+	}
+}
+
+func (r *Restorer) take() (*restoreWorker, error) {
+	r.mu.Lock()
+	w := r.spare
+	r.spare = nil
+	r.mu.Unlock()
+	if w != nil && w.alive() {
+		return w, nil
+	} else if w != nil {
+		w.discard()
+	}
+	return r.start()
+}
+
+// Close stops the waiting CRIU process.
+func (r *Restorer) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed = true; r.spare != nil {
+		r.spare.discard()
+		r.spare = nil
+	}
+	r.network.Close()
+}
+
+// Berth is the place of one traveller, made ready while it is still being dumped.
+type Berth struct {
+	restorer *Restorer
+	admit    func(pid int) error
+	worker   *restoreWorker
+	process  *os.Process
+}
+
+// Berth readies a restore. It passes CRIU's pid to admit, so that the traveller is born in its decoy's
+// cgroups, and its memory counts there. The caller must Close it.
+func (r *Restorer) Berth(admit func(pid int) error) (*Berth, error) {
+	b := &Berth{restorer: r, admit: admit}
+	return b, b.staff()
+}
+
+func (b *Berth) staff() (err error) {
+	if b.worker, err = b.restorer.take(); err != nil {
+		return err
+	}
+	return b.admit(b.worker.process.Pid)
+}
+
+// Restore brings a traveller back under a free pid, and returns the connection on which it awaits ENTER.
+// code gives the path here of each external file.
+func (b *Berth) Restore(images *Images, code map[string]string) (wire.Conn, error) {
+	r := b.restorer
+	defer time.AfterFunc(respawnDelay, r.refill)
+	socket, err := images.relocate(code, r.emptyDir)
+	if err != nil {
+		return wire.Conn{}, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), restoreWait)
+	defer cancel()
+	for try := 1; ; try++ {
+		pid := r.pickPID()
+		if err := images.renumber(pid, r.uid, r.gid); err != nil {
+			return wire.Conn{}, err
+		}
+		err := b.worker.call(ctx, rpc.CriuReqType_RESTORE, images, &rpc.CriuOpts{
+			InheritFd: []*rpc.InheritFd{{Key: new(fmt.Sprintf("socket:[%d]", socket)), Fd: new(int32(inheritedFD))}},
+		})
+		if err == nil {
+			b.process, _ = os.FindProcess(pid)
+			return b.worker.conn, nil
+		}
+		if !errors.Is(err, unix.EEXIST) || try == pidTries {
+			return wire.Conn{}, err
+		}
+		b.worker.discard()
+		if err := b.staff(); err != nil {
+			return wire.Conn{}, err
+		}
+	}
+}
+
+// Close ends what is left outside the decoy: CRIU, and a traveller that did not go in.
+func (b *Berth) Close() {
+	if b.worker != nil {
+		b.worker.discard()
+	}
+	if b.process != nil {
+		b.process.Kill()
+		b.process.Release()
+	}
+	time.AfterFunc(respawnDelay, b.restorer.refill)
+}

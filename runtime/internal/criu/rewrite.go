@@ -1,0 +1,147 @@
+package criu
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	core "github.com/checkpoint-restore/go-criu/v8/crit/images/criu-core"
+	"github.com/checkpoint-restore/go-criu/v8/crit/images/fdinfo"
+	"github.com/checkpoint-restore/go-criu/v8/crit/images/pstree"
+	"golang.org/x/sys/unix"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	// magicSize is the two numbers that open an image.
+	magicSize = 8
+	// maxEdited bounds an image that is read whole.
+	maxEdited = 1 << 20
+)
+
+// editEntries applies edit to each entry of an image: a 32-bit length and a protobuf message.
+func editEntries[T any, M interface {
+	*T
+	proto.Message
+}](image []byte, edit func(M) error) ([]byte, error) {
+	if len(image) < magicSize {
+		return nil, io.ErrUnexpectedEOF
+	}
+	out := bytes.Clone(image[:magicSize])
+	for rest := image[magicSize:]; len(rest) > 0; {
+		size, used := protowire.ConsumeFixed32(rest)
+		if used < 0 || int(size) > len(rest)-used {
+			return nil, io.ErrUnexpectedEOF
+		}
+		entry := M(new(T))
+		if err := proto.Unmarshal(rest[used:used+int(size)], entry); err != nil {
+			return nil, err
+		}
+		if err := edit(entry); err != nil {
+			return nil, err
+		}
+		encoded, err := proto.Marshal(entry)
+		if err != nil {
+			return nil, err
+		}
+		out = append(protowire.AppendFixed32(out, uint32(len(encoded))), encoded...)
+		rest = rest[used+int(size):]
+	}
+	return out, nil
+}
+
+func editImage[T any, M interface {
+	*T
+	proto.Message
+}](images *Images, name string, edit func(M) error) error {
+	if info, err := images.root.Stat(name); err == nil && info.Size() > maxEdited {
+		return fmt.Errorf("%s is longer than %d bytes", name, maxEdited)
+	}
+	image, err := images.root.ReadFile(name)
+	if err == nil {
+		image, err = editEntries(image, edit)
+	}
+	if err != nil {
+		return fmt.Errorf("adapt %s: %w", name, err)
+	}
+	return images.root.WriteFile(name, image, 0o600)
+}
+
+// relocate points the traveller's code at this host's copies, and its root at an empty folder. CRIU opens
+// files as root, so a traveller that holds anything else is refused. It returns the old inode of the socket.
+func (i *Images) relocate(code map[string]string, emptyDir string) (socket uint32, err error) {
+	err = editImage(i, "files.img", func(entry *fdinfo.FileEntry) error {
+		if entry.GetType() == fdinfo.FdTypes_UNIXSK && socket == 0 && len(entry.GetUsk().GetName()) == 0 {
+			socket = entry.GetUsk().GetIno()
+			return nil
+		}
+		file := entry.GetReg()
+		if entry.GetType() != fdinfo.FdTypes_REG || file == nil {
+			return fmt.Errorf("the traveller holds a descriptor of type %v", entry.GetType())
+		}
+		path := code[file.GetName()]
+		if file.GetName() == "/" {
+			path = emptyDir
+		}
+		if path == "" {
+			return fmt.Errorf("the traveller holds %.200q, which is not its code", file.GetName())
+		}
+		file.Name, file.Flags = &path, new(uint32(unix.O_RDONLY))
+		file.Ext, file.MntId, file.Size, file.Mode, file.BuildId = nil, nil, nil, nil, nil
+		return nil
+	})
+	if err == nil && socket == 0 {
+		err = errors.New("the traveller has no socket")
+	}
+	return socket, err
+}
+
+// renumber gives the traveller a pid and an identity on this host.
+func (i *Images) renumber(pid, uid, gid int) error {
+	var old uint32
+	err := editImage(i, "pstree.img", func(entry *pstree.PstreeEntry) error {
+		if old != 0 || len(entry.GetThreads()) != 1 {
+			return errors.New("the traveller has children or threads")
+		}
+		old = entry.GetPid()
+		id := uint32(pid)
+		entry.Pid, entry.Pgid, entry.Sid, entry.Threads = &id, &id, &id, []uint32{id}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, kind := range []string{"core", "ids", "mm", "pagemap", "fs"} {
+		if err := i.root.Rename(fmt.Sprintf("%s-%d.img", kind, old), fmt.Sprintf("%s-%d.img", kind, pid)); err != nil {
+			return err
+		}
+	}
+	return editImage(i, fmt.Sprintf("core-%d.img", pid), func(entry *core.CoreEntry) error {
+		return naturalise(entry, uint32(uid), uint32(gid))
+	})
+}
+
+// naturalise drops what belonged to the server's unit and its machine. The decoy brings its own confinement.
+func naturalise(entry *core.CoreEntry, uid, gid uint32) error {
+	task, thread, ids := entry.GetTc(), entry.GetThreadCore(), entry.GetThreadCore().GetCreds()
+	if task == nil || ids == nil {
+		return errors.New("the traveller has no identity")
+	}
+	ids.Uid, ids.Euid, ids.Suid, ids.Fsuid = &uid, &uid, &uid, &uid
+	ids.Gid, ids.Egid, ids.Sgid, ids.Fsgid, ids.Groups = &gid, &gid, &gid, &gid, nil
+	for _, capabilities := range [][]uint32{ids.CapInh, ids.CapPrm, ids.CapEff, ids.CapAmb} {
+		clear(capabilities)
+	}
+	ids.LsmProfile, ids.LsmSockcreate, ids.ApparmorData = nil, nil, nil
+	thread.SeccompMode, thread.SeccompFilter, thread.PdeathSig = nil, nil, nil
+	task.Loginuid, task.OomScoreAdj = nil, nil
+	for resource, limit := range task.GetRlimits().GetRlimits() {
+		var ours unix.Rlimit
+		if unix.Getrlimit(resource, &ours) == nil {
+			limit.Cur, limit.Max = new(min(limit.GetCur(), ours.Max)), new(min(limit.GetMax(), ours.Max))
+		}
+	}
+	return nil
+}
