@@ -1,0 +1,171 @@
+"""One machine of the lab, as root over SSH. Whatever changes it is a context manager that undoes the change."""
+
+import contextlib
+import itertools
+import json
+import os
+import shlex
+import subprocess
+from functools import cached_property
+
+import testinfra
+import yaml
+from waiting import until
+
+AGENT = "honeyfarm-agent"
+CONF = "/etc/honeyfarm/conf.d"
+EVENTS = "/var/log/honeyfarm/events.jsonl"
+# Each server's program, unit and folder of logs have this one name.
+PROGRAMS = {"nginx": "nginx", "apache": "apache2", "lighttpd": "lighttpd"}
+
+serial = itertools.count()
+
+
+class Node:
+    def __init__(self, name, variables, server, sockets):
+        self.name = name
+        self.address = variables["honeyfarm_address"]
+        self.server = server
+        self.program = PROGRAMS.get(server)
+        self.ssh_options = [
+            *shlex.split(variables["ansible_ssh_common_args"]),
+            *("-i", variables["ansible_ssh_private_key_file"]),
+            *("-o", "BatchMode=yes", "-o", "ControlMaster=auto", "-o", "ControlPersist=60"),
+            *("-o", f"ControlPath={sockets}/{self.address}"),
+        ]
+        self.ssh = ["ssh", *self.ssh_options, f"root@{self.address}"]
+
+    def __repr__(self):
+        return self.name
+
+    @cached_property
+    def host(self):
+        """The node for testinfra's modules."""
+        return testinfra.get_host(f"ssh://root@{self.address}", ssh_extra_args=shlex.join(self.ssh_options))
+
+    def call(self, command, *words, stdin=b"", timeout=120):
+        """Run a shell command, with each word quoted and appended."""
+        line = " ".join([command, *(shlex.quote(str(word)) for word in words)])
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        return subprocess.run([*self.ssh, line], input=data, capture_output=True, timeout=timeout)
+
+    def run_bytes(self, command, *words, **options):
+        result = self.call(command, *words, **options)
+        assert result.returncode == 0, f"{self}: {result.args[-1][:300]} failed: {result.stdout[-999:]} {result.stderr}"
+        return result.stdout
+
+    def run(self, command, *words, **options):
+        """Return the output of a command that must succeed."""
+        return self.run_bytes(command, *words, **options).decode(errors="surrogateescape")
+
+    def run_script(self, path, argument, **options):
+        """Run one of our Python programs here. It reads and writes JSON."""
+        return json.loads(self.run("python3 -c", path.read_text(), stdin=json.dumps(argument), **options))
+
+    @contextlib.contextmanager
+    def running(self, command, *words):
+        """Keep a command running, and yield its Popen. The command must end when its input does."""
+        line = " ".join([command, *(shlex.quote(str(word)) for word in words)])
+        with subprocess.Popen([*self.ssh, line], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+            yield process
+
+    def lines_with(self, text, path):
+        result = self.call("grep -ahsF --", text, path)
+        assert not result.stderr, result.stderr
+        return [line.decode(errors="surrogateescape") for line in result.stdout.split(b"\n")[:-1]]
+
+    @contextlib.contextmanager
+    def file(self, path, content, mode="644"):
+        """Put a file in place by renaming, and afterwards bring back the one that was there, if any."""
+        folder, name = map(shlex.quote, os.path.split(path))
+        saved = f".saved-{os.getpid()}-{next(serial)}"
+        self.run(
+            f"mkdir -p {folder} && cd {folder} && {{ ! test -e {name} || ln {name} {saved}; }}"
+            f" && install -m {mode} /dev/stdin {saved}.new && mv {saved}.new {name}",
+            stdin=content,
+        )
+        try:
+            yield path
+        finally:
+            self.run(f"cd {folder} && if test -e {saved}; then mv {saved} {name}; else rm -f {name}; fi")
+
+    @contextlib.contextmanager
+    def folder(self):
+        """A new folder that every user and every unit can read."""
+        path = self.run("folder=$(mktemp -d /opt/test-XXXXXX) && chmod 755 $folder && echo $folder").strip()
+        try:
+            yield path
+        finally:
+            self.run("rm -r", path)
+
+    def honeyfarm(self, *words):
+        return json.loads(self.run("honeyfarm", *words, "--json"))
+
+    def reload_agent(self):
+        self.run("honeyfarm reload")
+
+    def restart(self, unit):
+        self.run(f"systemctl reset-failed {unit}; systemctl restart {unit}")
+
+    @contextlib.contextmanager
+    def agent_file(self, name, settings):
+        with contextlib.ExitStack() as undo:
+            undo.callback(self.reload_agent)
+            undo.enter_context(self.file(f"{CONF}/{name}", yaml.safe_dump(settings)))
+            self.reload_agent()
+            yield
+
+    def settings(self, **settings):
+        """Override the agent's settings. Of two overrides, the later one wins."""
+        return self.agent_file(f"test-{os.getpid()}-{next(serial):05}.yml", settings)
+
+    def armed(self, *cves, timeout=60, placement="local", execute_placement="remote"):
+        """Override how these CVEs divert. The others stay as they are."""
+        rule = {"timeout": timeout, "placement": placement, "execute_placement": execute_placement}
+        return self.settings(cves={cve: dict(rule) for cve in cves})
+
+    def disarmed(self):
+        return self.agent_file("honeypatch.yml", {"cves": {}})
+
+    @contextlib.contextmanager
+    def agent_out(self, how):
+        """Have the agent "stopped", "killed" or "hung"."""
+        signal = f"systemctl kill --kill-whom=main {AGENT} --signal"
+        stop = f"systemctl stop {AGENT}"
+        try:
+            self.run({"stopped": stop, "killed": f"{signal} KILL; {stop}", "hung": f"{signal} STOP"}[how])
+            yield
+        finally:
+            if how == "hung":
+                self.run(f"{signal} CONT")
+            else:
+                self.restart(AGENT)
+            self.await_pool()
+
+    def await_pool(self):
+        """Wait until as many decoys are warm as the settings ask for, and return the pool's figures."""
+
+        def full():
+            pool = self.honeyfarm("status")["pool"]
+            assert pool["idle"] == pool["target"], f"{self}: {pool}"
+            return pool
+
+        return until(full, "the pool", timeout=60)
+
+    def events(self, text, action=None):
+        """The events in which text is a whole value: a source address, or a session's id."""
+        events = [json.loads(line) for line in self.lines_with(f'"{text}"', EVENTS) if line.endswith("}")]
+        return [event for event in events if action in (None, event["event"]["action"])]
+
+    def access_log(self, source):
+        return self.lines_with(f"{source} - ", f"/var/log/{self.program}/access.log")
+
+    def server_processes(self, confined):
+        """The ids of the servers' processes inside decoys, or else of those outside."""
+        rows = [row.split() for row in self.run("ps -e -o pid=,userns=,state=,comm=").splitlines()]
+        own = rows[0][1]
+        return {
+            int(pid)
+            for pid, namespace, state, *name in rows
+            if name and name[0] in PROGRAMS.values() and state != "Z" and (namespace != own) == confined
+        }
