@@ -34,6 +34,14 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
 /* The request's headers before any module added to them. */
 const apr_table_t *honeyfarm_client_headers(request_rec *r);
 
+/*
+ * mod_http2 sets these. The first makes the thread of a stream's connection stand still, and
+ * describes the connection; it returns false if another request on it could be harmed. Only after
+ * true, the second lets that thread go on.
+ */
+extern bool (*honeyfarm_http2_hold)(conn_rec *stream, struct hf_http2 *state);
+extern void (*honeyfarm_http2_release)(conn_rec *stream);
+
 /* What the worker tells the clone. */
 struct honeyfarm_note {
     bool executes;

@@ -15,6 +15,9 @@
 /* More than this in Apache's input filters, and a keeper reads on through them. */
 #define LOOK_AHEAD (40 * 1024)
 
+bool (*honeyfarm_http2_hold)(conn_rec *stream, struct hf_http2 *state);
+void (*honeyfarm_http2_release)(conn_rec *stream);
+
 static struct hf_text text_of(const char *string)
 {
     return (struct hf_text){string, string ? strlen(string) : 0};
@@ -27,6 +30,9 @@ static struct hf_text rebuild_head(request_rec *r, const apr_table_t *headers)
     APR_ARRAY_PUSH(lines, char *) = apr_pstrcat(r->pool, r->the_request, CRLF, NULL);
     for (int i = 0; i < fields->nelts; i++) {
         const apr_table_entry_t *field = &APR_ARRAY_IDX(fields, i, apr_table_entry_t);
+        /* mod_http2 adds this one, for framing that only its own filters do. */
+        if (r->connection->master && ap_cstr_casecmp(field->key, "Transfer-Encoding") == 0)
+            continue;
         APR_ARRAY_PUSH(lines, char *) = apr_pstrcat(r->pool, field->key, ": ", field->val, CRLF, NULL);
     }
     APR_ARRAY_PUSH(lines, const char *) = CRLF;
@@ -79,20 +85,53 @@ static void stream_close(void *data)
     ap_lingering_close(filters->c);
 }
 
-/* Say how the rest of the connection can be had. */
-static void describe_connection(request_rec *r, struct filters *filters, struct hf_request *request)
+/* What has been read but not used yet. It is all of that only if it is shorter than LOOK_AHEAD. */
+static struct hf_text look_ahead(request_rec *r, conn_rec *c)
 {
+    struct filters filters = {c, apr_brigade_create(r->pool, c->bucket_alloc)};
     char *ahead = apr_palloc(r->pool, LOOK_AHEAD);
-    apr_os_sock_get(&request->fd, ap_get_conn_socket(r->connection));
-    /* Apache may be holding back the answers to earlier pipelined requests. */
-    if (r->connection->keepalives)
-        flush(filters);
+    ssize_t size = read_filters(&filters, AP_MODE_SPECULATIVE, ahead, LOOK_AHEAD);
+    apr_brigade_destroy(filters.brigade);
+    return (struct hf_text){ahead, size > 0 ? (size_t)size : 0};
+}
 
-    ssize_t size = request->tls ? LOOK_AHEAD : read_filters(filters, AP_MODE_SPECULATIVE, ahead, LOOK_AHEAD);
-    if (size == LOOK_AHEAD)
-        request->stream = (struct hf_stream){stream_read, stream_write, stream_close, filters};
-    else if (size > 0)
-        request->pending = (struct hf_text){ahead, (size_t)size};
+/* Divert on the client's connection c, which no other thread is using. */
+static enum hf_outcome divert_connection(request_rec *r, conn_rec *c, struct hf_request *request)
+{
+    struct filters filters = {c, apr_brigade_create(r->pool, c->bucket_alloc)};
+    bool needs_filters = request->tls || request->http2;
+    apr_os_sock_get(&request->fd, ap_get_conn_socket(c));
+    /* Apache may be holding back the answers to earlier pipelined requests. */
+    if (c->keepalives)
+        flush(&filters);
+    if (!needs_filters)
+        request->pending = look_ahead(r, c);
+    if (needs_filters || request->pending.len == LOOK_AHEAD) {
+        request->pending.len = 0;
+        request->stream = (struct hf_stream){stream_read, stream_write, stream_close, &filters};
+    }
+
+    enum hf_outcome outcome = hf_divert(request);
+    apr_brigade_destroy(filters.brigade);
+    c->aborted |= outcome == HF_DIVERTED;
+    return outcome;
+}
+
+static enum hf_outcome divert_stream(request_rec *r, struct hf_request *request)
+{
+    struct hf_http2 state = {.body_sized = apr_table_get(r->headers_in, "Content-Length") != NULL};
+    enum hf_outcome outcome;
+    if (!honeyfarm_http2_hold || !honeyfarm_http2_hold(r->connection, &state)) {
+        request->uncovered = "multiplexed";
+        return hf_divert(request);
+    }
+    state.body = look_ahead(r, r->connection);
+    if (state.body.len == LOOK_AHEAD)
+        request->uncovered = "too-large";
+    request->http2 = &state;
+    outcome = divert_connection(r, r->connection->master, request);
+    honeyfarm_http2_release(r->connection);
+    return outcome;
 }
 
 enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *attack)
@@ -105,7 +144,6 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     const request_rec *first = r;
     while (first->prev)
         first = first->prev;
-    struct filters filters = {c, apr_brigade_create(r->pool, c->bucket_alloc)};
     struct honeyfarm_note note = {.executes = attack->executes, .act = attack->act};
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
@@ -126,14 +164,14 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
         .note = &note,
         .note_size = sizeof note,
     };
-    if (request.multiplexed)
-        request.uncovered = "http2";
-    else if (r->read_length || r->kept_body)
-        request.uncovered = "body-consumed";
-    else if (hf_role() == HF_WORKER)
-        describe_connection(r, &filters, &request);
+    if (r->read_length || r->kept_body)
+        request.uncovered = "too-late";
 
-    enum hf_outcome outcome = hf_divert(&request);
+    enum hf_outcome outcome;
+    if (hf_role() != HF_WORKER || request.uncovered)
+        outcome = hf_divert(&request);
+    else
+        outcome = c->master ? divert_stream(r, &request) : divert_connection(r, c, &request);
     if (outcome == HF_DIVERTED) {
         apr_table_set(r->notes, "honeyfarm_id", request.id);
         r->status = HF_LOGGED_STATUS;

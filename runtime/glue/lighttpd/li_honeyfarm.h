@@ -14,6 +14,15 @@ void honeyfarm_start(server *srv);
 /* Call with an HTTP/1 request's head before it is parsed. */
 void honeyfarm_saw_head(const request_st *r, const char *head, uint32_t size);
 
+/* Call when an HTTP/2 request's headers are parsed. */
+void honeyfarm_saw_http2_head(const request_st *r);
+
+/* Set this before changing a request's headers. HTTP/2 heads are copied only from then on. */
+extern bool honeyfarm_site_changes_headers;
+
+/* The head as the client sent it, or nothing if another request's has taken its place. */
+struct hf_text honeyfarm_head_of(const request_st *r);
+
 /* mod_openssl sets this: it gives a connection's SSL object. */
 extern void *(*honeyfarm_ssl_of)(const connection *con);
 

@@ -4,6 +4,7 @@
 #include "base.h"
 #include "chunk.h"
 #include "fdevent.h"
+#include "h2.h"
 #include "http_header.h"
 #include "http_kv.h"
 #include "plugin.h"
@@ -11,24 +12,6 @@
 #include <string.h>
 
 void *(*honeyfarm_ssl_of)(const connection *con);
-
-/*
- * The head that was read last. Modules change a request's header table, and may add secrets to it.
- * Every check fires before another head is read, unless a module has waited for a backend.
- */
-static struct {
-    const request_st *request;
-    uint32_t size;
-    char bytes[HF_HEAD_MAX];
-} last_head;
-
-void honeyfarm_saw_head(const request_st *r, const char *head, uint32_t size)
-{
-    last_head.request = size <= sizeof last_head.bytes ? r : NULL;
-    last_head.size = size;
-    if (last_head.request)
-        memcpy(last_head.bytes, head, size);
-}
 
 /* These keep their keys where no snapshot would know of them. */
 static bool has_other_tls_module(const server *srv)
@@ -55,11 +38,35 @@ static struct hf_text text_of(const buffer *b)
     return b && b->used ? (struct hf_text){b->ptr, buffer_clen(b)} : (struct hf_text){"", 0};
 }
 
-static struct hf_text unread_input(connection *con, buffer *joined)
+/* False if part of the queue is in a file. */
+static bool join(const chunkqueue *queue, buffer *joined, struct hf_text *text)
 {
-    for (const chunk *c = con->read_queue->first; c; c = c->next)
+    for (const chunk *c = queue->first; c; c = c->next) {
+        if (c->type != MEM_CHUNK)
+            return false;
         buffer_append_string_len(joined, c->mem->ptr + c->offset, buffer_clen(c->mem) - (size_t)c->offset);
-    return text_of(joined);
+    }
+    *text = text_of(joined);
+    return true;
+}
+
+/* False unless a keeper can take the whole connection and harm no other request on it. */
+static bool describe_http2(request_st *r, struct hf_http2 *state, buffer *frames, buffer *body)
+{
+    connection *con = r->con;
+    const h2con *h2c = (const h2con *)con->hx;
+    *state = (struct hf_http2){
+        .stream = r->x.h2.id,
+        .connection_window = con->request.x.h2.swin,
+        .stream_window = r->x.h2.swin,
+        .initial_window = h2c->s_initial_window_size,
+        .body_open = r->x.h2.state == H2_STATE_OPEN,
+        .body_sized = light_btst(r->rqst_htags, HTTP_HEADER_CONTENT_LENGTH),
+    };
+    return h2c->rused == 1 && r->reqbody_queue.bytes_out == 0
+        && join(con->read_queue, frames, &state->frames) && join(&r->reqbody_queue, body, &state->body)
+        && (chunkqueue_is_empty(con->write_queue) || con->network_write(con, con->write_queue, MAX_WRITE_LIMIT) == 0)
+        && chunkqueue_is_empty(con->write_queue);
 }
 
 static void let_go(void *data)
@@ -75,7 +82,8 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
         return HF_PATCHED;
 
     struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL};
-    buffer *pending = chunk_buffer_acquire();
+    buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
+    struct hf_http2 http2;
     struct hf_request request = {
         .cve = cve,
         .fd = con->fd,
@@ -85,6 +93,7 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
         .method = text_of(http_method_buf(r->http_method)),
         .url = text_of(&r->target_orig),
         .user_agent = text_of(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
+        .head = honeyfarm_head_of(r),
         .executes = script != NULL,
         .script = script,
         .tls = con->is_ssl_sock,
@@ -95,19 +104,20 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
         .let_go = let_go,
         .connection = con,
     };
-    if (request.multiplexed) {
-        request.uncovered = "http2";
-    } else if (last_head.request != r || r->reqbody_queue.bytes_in) {
-        request.uncovered = "body-consumed";
-    } else {
-        request.head = (struct hf_text){last_head.bytes, last_head.size};
-        request.pending = unread_input(con, pending);
-    }
+    if (!request.head.len)
+        request.uncovered = "too-late";
+    else if (request.multiplexed && describe_http2(r, &http2, input, body))
+        request.http2 = &http2;
+    else if (request.multiplexed)
+        request.uncovered = "multiplexed";
+    else if (r->reqbody_queue.bytes_in || !join(con->read_queue, input, &request.pending))
+        request.uncovered = "too-late";
     if (request.tls && honeyfarm_ssl_of)
         request.stream = hf_tls_stream(honeyfarm_ssl_of(con));
 
     enum hf_outcome outcome = hf_divert(&request);
-    chunk_buffer_release(pending);
+    chunk_buffer_release(input);
+    chunk_buffer_release(body);
     if (outcome == HF_DIVERTED) {
         http_header_env_set(r, CONST_STR_LEN("honeyfarm_id"), request.id, HF_ID_SIZE - 1);
         r->http_status = HF_LOGGED_STATUS;

@@ -8,6 +8,9 @@
 ngx_int_t ngx_honeyfarm_cve_2013_2028(ngx_http_request_t *r, ngx_buf_t *input);
 ngx_int_t ngx_honeyfarm_cve_2017_7529(ngx_http_request_t *r);
 
+/* While a request runs straight from its HEADERS frame: the input that follows that frame. */
+extern ngx_str_t ngx_honeyfarm_http2_input;
+
 /*
  * Runs in a clone on the replayed request, once its headers are read, in place of the check that
  * fired in the worker. Returns NGX_DECLINED to serve it as usual, or a code to finalize it with.

@@ -10,6 +10,8 @@
 
 extern ngx_module_t ngx_http_honeyfarm_module;
 
+ngx_str_t ngx_honeyfarm_http2_input;
+
 static ngx_int_t (*stock_del_conn)(ngx_connection_t *c, ngx_uint_t flags);
 static ngx_msec_t last_fork;
 
@@ -62,6 +64,26 @@ static struct hf_text rebuild_head(ngx_http_request_t *r)
     return (struct hf_text){(const char *)head, (size_t)(end - head)};
 }
 
+/* False unless a keeper can take the whole connection and harm no other request on it. */
+static bool describe_http2(ngx_http_request_t *r, struct hf_http2 *state)
+{
+    ngx_http_v2_connection_t *h2c = r->stream ? r->stream->connection : NULL;
+    if (h2c == NULL || h2c->processing != 1 || h2c->state.padding || r->request_body || !r->stream->in_closed)
+        return false;
+    if (ngx_honeyfarm_http2_input.data == NULL && (h2c->state.length || h2c->state.buffer_used || h2c->state.incomplete))
+        return false;
+    if ((h2c->last_out || h2c->connection->buffered) && ngx_http_v2_send_output_queue(h2c) != NGX_OK)
+        return false;
+    *state = (struct hf_http2){
+        .stream = (uint32_t)r->stream->node->id,
+        .connection_window = (int64_t)h2c->send_window,
+        .stream_window = r->stream->send_window,
+        .initial_window = (int64_t)h2c->init_window,
+        .frames = text_of(ngx_honeyfarm_http2_input),
+    };
+    return h2c->last_out == NULL && !h2c->connection->buffered;
+}
+
 enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_attack_t *attack)
 {
     ngx_connection_t *c = r->connection;
@@ -86,14 +108,17 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
         .note = &note,
         .note_size = sizeof note,
         .let_go = let_go,
-        .connection = c,
+        .connection = r->stream ? r->stream->connection->connection : c,
     };
     char *id = ngx_pnalloc(r->pool, HF_ID_SIZE);
     if (id == NULL || request.head.data == NULL)
         return HF_PATCHED;
 
-    if (request.multiplexed)
-        request.uncovered = "http2";
+    struct hf_http2 http2;
+    if (request.multiplexed && describe_http2(r, &http2))
+        request.http2 = &http2;
+    else if (request.multiplexed)
+        request.uncovered = "multiplexed";
     else if (attack->pending)
         request.pending = text_of(*attack->pending);
     else
@@ -108,6 +133,9 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
         r->err_status = HF_LOGGED_STATUS;
         r->keepalive = 0;
         c->error = 1;
+        /* The keeper tells the client that no later stream was processed. */
+        if (r->stream)
+            r->stream->connection->goaway = 1;
     }
     return outcome;
 }

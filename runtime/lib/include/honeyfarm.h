@@ -38,6 +38,18 @@ struct hf_stream {
     void *data;
 };
 
+/* An HTTP/2 connection on which the diverted stream is the only one, and no output is waiting. */
+struct hf_http2 {
+    uint32_t stream;
+    /* What the server may still send, and the client's SETTINGS_INITIAL_WINDOW_SIZE. */
+    int64_t connection_window, stream_window, initial_window;
+    /* Input that the server has read but not parsed, from the start of a frame. */
+    struct hf_text frames;
+    /* The request's body so far, whether more will come, and whether the head gives its length. */
+    struct hf_text body;
+    bool body_open, body_sized;
+};
+
 /* What a clone is told about its connection. */
 struct hf_arrival {
     int fd;
@@ -61,8 +73,10 @@ struct hf_request {
     const char *script;
     bool tls, multiplexed;
 
-    /* Leave read NULL if fd carries plain HTTP/1. */
+    /* Leave read NULL if fd carries plain bytes. */
     struct hf_stream stream;
+    /* For HTTP/2, in place of pending. The head is in the form of HTTP/1, with no Transfer-Encoding. */
+    const struct hf_http2 *http2;
 
     /* If set, the reason why this request cannot be diverted. */
     const char *uncovered;

@@ -1,6 +1,7 @@
 /* The worker's side of a diversion. Nothing here waits for another process. */
 #include "budget.h"
 #include "clone.h"
+#include "http2.h"
 #include "paths.h"
 #include "report.h"
 #include "spawn.h"
@@ -124,6 +125,38 @@ static const char *give_away(struct hf_request *request, struct hf_policy *polic
     return reason;
 }
 
+static enum hf_outcome offer(struct hf_request *request, struct hf_policy *policy)
+{
+    struct hf_message hello = {.bytes = malloc(HF_MESSAGE_MAX), .capacity = HF_MESSAGE_MAX};
+    if (!hello.bytes)
+        return HF_PATCHED;
+    hf_describe(&hello, HF_HELLO, request);
+    const char *reason = give_away(request, policy, &hello);
+    if (reason)
+        hf_refusals_add(hf_refusals_open(), &hello, (struct hf_text){reason, strlen(reason)});
+    free(hello.bytes);
+    return reason ? HF_PATCHED : HF_DIVERTED;
+}
+
+/* Offer it as an HTTP/1 request, on a stream that translates. */
+static enum hf_outcome offer_http2(struct hf_request *request, struct hf_policy *policy)
+{
+    enum hf_outcome outcome = HF_PATCHED;
+    struct hf_http2_keeper *keeper = calloc(1, sizeof *keeper);
+    char *head = hf_http2_head(request->http2, request->head);
+    if (keeper && head) {
+        keeper->state = *request->http2;
+        keeper->fd = request->fd;
+        keeper->transport = request->stream.read ? request->stream : hf_socket_stream(&keeper->fd);
+        request->stream = hf_http2_stream(keeper);
+        request->head = (struct hf_text){head, strlen(head)};
+        outcome = offer(request, policy);
+    }
+    free(keeper);
+    free(head);
+    return outcome;
+}
+
 enum hf_outcome hf_divert(struct hf_request *request)
 {
     struct hf_policy policy;
@@ -132,14 +165,5 @@ enum hf_outcome hf_divert(struct hf_request *request)
     hf_policy_read(&policy);
     if (!hf_policy_arms(&policy, request->cve))
         return HF_PATCHED;
-
-    struct hf_message hello = {.bytes = malloc(HF_MESSAGE_MAX), .capacity = HF_MESSAGE_MAX};
-    if (!hello.bytes)
-        return HF_PATCHED;
-    hf_describe(&hello, HF_HELLO, request);
-    const char *reason = give_away(request, &policy, &hello);
-    if (reason)
-        hf_refusals_add(hf_refusals_open(), &hello, (struct hf_text){reason, strlen(reason)});
-    free(hello.bytes);
-    return reason ? HF_PATCHED : HF_DIVERTED;
+    return request->http2 ? offer_http2(request, &policy) : offer(request, &policy);
 }

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum { STALL_MS = 30000, CHUNK = 16384 };
+enum { STALL_MS = 30000 };
 
 bool hf_await_client(int fd, short events)
 {
@@ -34,7 +34,7 @@ static void socket_close(void *data)
 {
     enum { LINGER_MS = 1000, LINGER_READS = 64 };
     struct pollfd client = {.fd = *(int *)data, .events = POLLIN};
-    char ignored[CHUNK];
+    char ignored[HF_PUMP_CHUNK];
     shutdown(client.fd, SHUT_WR);
     for (int i = 0; i < LINGER_READS && poll(&client, 1, LINGER_MS) > 0; i++)
         if (socket_read(data, ignored, sizeof ignored) <= 0)
@@ -50,11 +50,11 @@ struct hf_stream hf_socket_stream(int *fd)
  * Move the client's bytes inward until one side would block, since a decoder may hold more than
  * poll shows. Returns false once no more can follow.
  */
-static bool move_inbound(struct hf_pump *pump, char buffer[CHUNK])
+static bool move_inbound(struct hf_pump *pump, char buffer[HF_PUMP_CHUNK])
 {
     for (;;) {
         if (pump->backlog.len == 0) {
-            ssize_t got = pump->client.read(pump->client.data, buffer, CHUNK);
+            ssize_t got = pump->client.read(pump->client.data, buffer, HF_PUMP_CHUNK);
             if (got <= 0)
                 return got < 0 && errno == EAGAIN;
             pump->backlog = (struct hf_text){buffer, (size_t)got};
@@ -69,7 +69,7 @@ static bool move_inbound(struct hf_pump *pump, char buffer[CHUNK])
 
 bool hf_pump_run(struct hf_pump *pump)
 {
-    char in[CHUNK], out[CHUNK];
+    char in[HF_PUMP_CHUNK], out[HF_PUMP_CHUNK];
     bool reading = true, answered = false;
 
     for (;;) {

@@ -4,6 +4,9 @@
 
 #include <honeyfarm.h>
 
+/* The size of the buffer that a stream's read is given. */
+#define HF_PUMP_CHUNK (20 * 1024)
+
 /* The stream of a non-blocking socket. The descriptor must outlive it. */
 struct hf_stream hf_socket_stream(int *fd);
 
