@@ -60,7 +60,12 @@ class Answer:
         return self.body.decode("latin-1")
 
     def timeless(self):
-        return Answer(self.status, {name: value for name, value in self.headers.items() if name != "date"}, self.body)
+        """The answer less what differs each time: its date, and the boundary between its parts."""
+        headers = {name: value for name, value in self.headers.items() if name != "date"}
+        kind, _, boundary = headers.get("content-type", "").partition("; boundary=")
+        if not boundary:
+            return Answer(self.status, headers, self.body)
+        return Answer(self.status, headers | {"content-type": kind}, self.body.replace(boundary.encode(), b""))
 
 
 class SharedReader(io.BufferedReader):

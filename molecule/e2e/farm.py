@@ -91,6 +91,11 @@ class Farm:
         assert len(events) == number, events
         return events
 
+    def diverted(self, server, source, number=1):
+        events = self.attacks(server, source, number)
+        assert [event["event"] for event in events if event["event"]["action"] != "diverted"] == []
+        return events
+
     def node_of(self, event):
         return next(node for node in self.web_nodes if node.name == event["host"]["name"])
 

@@ -1,5 +1,6 @@
 """One machine of the lab, as root over SSH. Whatever changes it is a context manager that undoes the change."""
 
+import base64
 import contextlib
 import itertools
 import json
@@ -151,6 +152,21 @@ class Node:
             return pool
 
         return until(full, "the pool", timeout=60)
+
+    def await_decoy_hosts(self):
+        """Wait until this web node has reached each of its decoy hosts, and given it the server's code."""
+
+        def ready():
+            hosts = self.honeyfarm("status")["decoy_hosts"]
+            assert all(host["up"] and host["primed"] for host in hosts), f"{self}: {hosts}"
+            return hosts
+
+        until(ready, "the decoy hosts")
+
+    def recorded(self, event, kind=None):
+        """The bytes of an event's session: those that came "in", went "out", or both."""
+        timeline = self.honeyfarm("show", event["event"]["id"])["timeline"]
+        return b"".join(base64.b64decode(entry.get("data", "")) for entry in timeline if kind in (None, entry["kind"]))
 
     def events(self, text, action=None):
         """The events in which text is a whole value: a source address, or a session's id."""

@@ -1,0 +1,110 @@
+"""Holding a clone alive, searching it, and running a server on another build of the library."""
+
+import contextlib
+import functools
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from catalogue import usual_probe
+from client import Connection, fresh_source, with_headers
+from lab_tools import CHECKOUT, run
+from node import Node
+from waiting import until
+
+SEARCH = CHECKOUT / "playbooks/files/search_memory.py"
+SONAME = "libhoneyfarm.so.0"
+READ_MEMORY = """
+import os, sys
+sys.stdout.buffer.write(os.pread(os.open(f"/proc/{sys.argv[1]}/mem", os.O_RDONLY), 64, int(sys.argv[2])))
+"""
+
+
+def search(node, needles, pids=(), paths=()):
+    """Return {label: [hit, ...]} for those labels of {label: [bytes, ...]} that are found."""
+    order = {label: [needle.hex() for needle in forms] for label, forms in needles.items()}
+    report = node.run_script(SEARCH, {"needles": order, "pids": list(pids), "paths": list(paths)})
+    assert report["bytes"] > 0
+    found = {}
+    for hit in report["found"]:
+        found.setdefault(hit.pop("label"), []).append(hit)
+    return found
+
+
+def read_memory(node, pid, address):
+    """Return 64 bytes, or none if nothing is mapped there."""
+    return node.call("python3 -IS -c", READ_MEMORY, pid, address).stdout
+
+
+@dataclass
+class Clone:
+    host: Node
+    pid: int
+    connection: Connection
+    source: str
+
+    def search(self, needles):
+        """The attacker's own request must be there, or else the search is blind or has the wrong process."""
+        found = search(self.host, needles | {"own request": [f"mark-{self.source}".encode()]}, [self.pid])
+        assert found.pop("own request", None), f"process {self.pid} on {self.host} lacks its own request"
+        return found
+
+
+@contextlib.contextmanager
+def held_clone(farm, node, protocol="http", placement="local"):
+    """Attack a node that has its pool to itself, and keep the connection open. The CVE must have this placement."""
+    probe, source = usual_probe(node.server), fresh_source()
+    host = node if placement == "local" else farm.decoy_host
+    before = host.server_processes(confined=True)
+    with farm.connect(node.server, source, protocol) as connection:
+        answer = connection.ask(with_headers(probe.request, f"X-Mark: mark-{source}"))
+        assert probe.is_decoys(answer), farm.attacks(node.server, source)
+
+        def only_new_process():
+            new = host.server_processes(confined=True) - before
+            assert len(new) == 1, f"new processes in the decoys of {host}: {new}"
+            return new.pop()
+
+        yield Clone(host, until(only_new_process, "the clone", timeout=3), connection, source)
+
+
+@functools.cache
+def build_library(target, flags="-O2"):
+    with tempfile.TemporaryDirectory() as folder:
+        run("make", "-C", "runtime/lib", target, f"BUILD={folder}", f"CFLAGS={flags}")
+        (built,) = Path(folder).rglob(SONAME)
+        return built.read_bytes()
+
+
+def unit_environment(node, name, value):
+    drop_in = f"/run/systemd/system/{node.program}.service.d/test-{name}.conf"
+    return node.file(drop_in, f"[Service]\nEnvironment={name}={value}\n")
+
+
+@contextlib.contextmanager
+def unredacted_library(node):
+    """A change for Farm.restarted. The packaged library stays where it is."""
+    with (
+        node.folder() as folder,
+        node.file(f"{folder}/{SONAME}", build_library("unredacted")),
+        unit_environment(node, "LD_LIBRARY_PATH", folder),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def prefork(node):
+    """A change for Farm.restarted."""
+    try:
+        node.run("a2dismod mpm_event cgid && a2enmod mpm_prefork cgi")
+        yield
+    finally:
+        node.run("a2dismod mpm_prefork cgi; a2enmod mpm_event cgid")
+
+
+def added_directives(node, text):
+    """A change for Farm.restarted: more configuration, which for nginx goes into the http block."""
+    path = f"/etc/{node.program}/{node.program}.conf"
+    old = node.run("cat", path).rstrip()
+    new = f"{old[:-1]}{text}\n}}\n" if node.server == "nginx" else f"{old}\n{text}\n"
+    return node.file(path, new, mode="600")

@@ -1,0 +1,62 @@
+"""A server's own TLS keys, as needles."""
+
+import base64
+import hmac
+import re
+import struct
+
+from clones import read_memory, search
+from cryptography.hazmat.primitives import serialization
+from farm import PORTS
+from lab_tools import run
+
+SITE_KEY = "/etc/ssl/private/site.pem"
+# Debian turns Apache's tickets off. With them on there is one more key to lose.
+TICKETS_ON = {"apache": "SSLSessionTickets on"}
+
+
+def both_orders(key):
+    """The middle of a key, since an allocator writes over the start of a freed block."""
+    middle = key[len(key) // 2 - 8 : len(key) // 2 + 8]
+    return [middle, middle[::-1]]
+
+
+def private_key_needles(node):
+    pem = node.run_bytes("cat", SITE_KEY)
+    numbers = serialization.load_pem_private_key(pem, None).private_numbers()
+    parts = [numbers.d, numbers.p, numbers.q, numbers.dmp1, numbers.dmq1, numbers.iqmp]
+    lines = re.search(rb"PRIVATE KEY-----\n(.*?)\n-----END", pem, re.DOTALL)[1].splitlines()
+    # The early lines hold the modulus, which is public.
+    text = [lines[len(lines) // 2], lines[-3]]
+    assert all(len(base64.b64decode(line)) == 48 for line in text)
+    return {
+        "private key": [form for part in parts for form in both_orders(part.to_bytes((part.bit_length() + 7) // 8))],
+        "private key as text": text,
+    }
+
+
+def fetch_ticket(server):
+    output = run("openssl", "s_client", "-tls1_2", "-connect", f"127.0.0.1:{PORTS[server][1]}").stdout
+    rows = re.findall(r"^ +[0-9a-f]{4} - (.{47})", output.partition("TLS session ticket:")[2], re.MULTILINE)
+    assert rows, f"{server} gave no session ticket"
+    return bytes.fromhex("".join(rows).replace("-", " "))
+
+
+def ticket_key_needles(node):
+    """Find the keys in the real workers, by the name that a ticket opens with. The ticket's MAC confirms them.
+
+    The two keys of 32 bytes follow the name, or, in OpenSSL's own structure, a pointer to them does.
+    """
+    ticket = fetch_ticket(node.server)
+
+    def candidates():
+        for pid in sorted(node.server_processes(confined=False)):
+            for hit in search(node, {"name": [ticket[:16]]}, [pid]).get("name", []):
+                following = read_memory(node, pid, hit["address"] + 16)
+                yield following
+                yield read_memory(node, pid, struct.unpack_from("<Q", following)[0])
+
+    for keys in candidates():
+        if hmac.digest(keys[:32], ticket[:-32], "sha256") == ticket[-32:]:
+            return {"ticket key": both_orders(keys[:32]) + both_orders(keys[32:])}
+    raise AssertionError(f"no process on {node} holds the key of its ticket")

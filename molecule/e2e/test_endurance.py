@@ -1,0 +1,86 @@
+"""Many diversions and many sessions: nothing hangs, crashes or leaks."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import traffic
+from catalogue import SHELLSHOCK, usual_probe
+from client import fresh_source
+from node import AGENT
+from waiting import count, until
+
+CRASHES = r"exit(ed on)? signal|Segmentation|\[(alert|emerg)\]|:(alert|emerg|crit)\]"
+CENSUS = """
+agent=$(systemctl show --value -p MainPID honeyfarm-agent)
+echo descriptors $(ls /proc/$agent/fd | wc -l)
+echo mounts $(cat /proc/1/mountinfo /proc/$agent/mountinfo | wc -l)
+echo cgroups $(find /sys/fs/cgroup -type d -path '*decoy*' | wc -l)
+echo "pid namespaces" $(ps -e -o pidns= | sort -u | wc -l)
+echo processes $(ps -e -o unit=,userns=,comm= | grep -cvE '^(ssh|session-|user@|cron|apt|php|systemd-|logrotate)')
+"""
+
+
+def test_busy_server_survives_many_diversions(farm, node):
+    probe, attackers = usual_probe(node.server), 4
+    each = count(200, 5000) // attackers
+    log = f"/var/log/{node.program}/error.log"
+    logged, main = node.host.file(log).size, node.run("systemctl show -p MainPID", node.program)
+
+    def attack(protocol):
+        source = fresh_source()
+        return source, sum(probe.is_decoys(farm.ask(node.server, source, probe.request, protocol)) for _ in range(each))
+
+    node.await_pool()
+    busy = traffic.ordinary(farm, node.server, clients=8, pause=0, protocols=["http", "tls1.3", "h2"])
+    with busy, ThreadPoolExecutor(attackers) as pool:
+        results = list(pool.map(attack, ["http", "tls1.3"] * (attackers // 2)))
+
+    for source, answered in results:
+        farm.diverted(node.server, source, each)
+        assert answered == each
+    assert node.call(f"tail -c +{logged + 1} {log} | grep -aE", CRASHES).stdout == b""
+    assert node.run("systemctl show -p MainPID", node.program) == main
+    until(lambda: not node.server_processes(confined=True), "the clones to end")
+
+
+def census(node):
+    return {name: int(number) for name, number in (row.rsplit(" ", 1) for row in node.run(CENSUS).splitlines())}
+
+
+@pytest.mark.parametrize("server", ["lighttpd"])
+def test_sessions_leave_no_process_mount_descriptor_or_cgroup(farm, node, keep):
+    hosts, probe = [node, farm.decoy_host], usual_probe(node.server)
+    keep(node.armed(SHELLSHOCK, probe.cve, timeout=2))
+    for host in hosts:
+        host.restart(AGENT)
+
+    def run_sessions(number):
+        for _ in range(number):
+            until(lambda: all(host.honeyfarm("status")["pool"]["idle"] for host in hosts), "warm decoys")
+            assert probe.is_decoys(farm.ask(node.server, fresh_source(), probe.request))
+            # What it leaves running must go with the decoy.
+            command = "touch /tmp/left; setsid sleep 600 >/dev/null 2>&1 & echo done"
+            assert farm.shell(node.server, fresh_source(), command) == "done\n"
+        until(lambda: not any(host.honeyfarm("status")["pool"]["in_use"] for host in hosts), "the sessions to end")
+        for host in hosts:
+            host.await_pool()
+
+    # Some things are made once, at first use.
+    for each in farm.web_nodes:
+        each.await_decoy_hosts()
+    run_sessions(2)
+    before = [census(host) for host in hosts]
+    run_sessions(count(20, 1000))
+
+    def nothing_grew():
+        # Warm connections and a waiting CRIU come and go. A leak of one thing per session is far more.
+        for host, was in zip(hosts, before, strict=True):
+            slack = {"descriptors": 6, "processes": 2}
+            grown = {
+                name: (was[name], now) for name, now in census(host).items() if now > was[name] + slack.get(name, 0)
+            }
+            assert grown == {}, host
+        return True
+
+    assert all(min(was.values()) > 0 for was in before), before
+    until(nothing_grew, "the clearing up")

@@ -1,0 +1,65 @@
+"""The balancer's other mode, its reloads, and whose word on a client's address counts."""
+
+import socket
+
+import pytest
+import traffic
+from catalogue import SERVERS, usual_probe
+from client import Connection, request
+from farm import PORTS, apply_role
+from waiting import until
+
+CONFIGURATION = "/etc/haproxy/haproxy.cfg"
+
+
+def reload_balancer(farm):
+    def process():
+        return next(line for line in farm.haproxy("show info").splitlines() if line.startswith("Pid:"))
+
+    before = process()
+    farm.balancer.run("systemctl reload haproxy")
+    until(lambda: process() != before, "the new HAProxy")
+
+
+def test_reload_keeps_a_source_with_its_decoy(farm, source):
+    farm.shell("apache", source, "echo kept >/tmp/note")
+    with traffic.ordinary(farm, "apache"):
+        reload_balancer(farm)
+    assert [farm.shell("apache", source, "cat /tmp/note") for _ in range(2)] == ["kept\n"] * 2
+
+
+def test_proxy_header_from_a_stranger_is_not_believed(farm, server):
+    node = farm.groups[server][0]
+    for address in [(farm.balancer.address, PORTS[server][0]), (node.address, 80)]:
+        with Connection(socket.create_connection(address, 20)) as connection:
+            connection.send(b"PROXY TCP4 192.0.2.7 127.0.0.1 40000 80\r\n" + usual_probe(server).request)
+            connection.answer()
+    assert farm.events("192.0.2.7", server=server) == []
+
+
+class TestTerminate:
+    @pytest.fixture(scope="class", autouse=True)
+    @classmethod
+    def terminate(cls, farm):
+        balancer = farm.balancer
+        try:
+            with balancer.file(CONFIGURATION, balancer.run("cat", CONFIGURATION)):
+                apply_role("loadbalancer", [balancer], haproxy_mode="terminate")
+                assert balancer.host.file(CONFIGURATION).contains("mode http")
+                yield
+        finally:
+            balancer.run("rm -f /etc/ssl/private/site.pem")
+            reload_balancer(farm)
+
+    @pytest.mark.parametrize("protocol", ["http", "tls1.3", "h2"])
+    @pytest.mark.parametrize("server", SERVERS)
+    def test_only_the_attack_itself_is_diverted(self, farm, server, source, protocol):
+        probe = usual_probe(server)
+        with farm.connect(server, source, protocol) as connection:
+            assert probe.is_decoys(connection.ask(probe.request))
+            # The next user of a CDN's connection. Each node of the pool gets a turn.
+            for _ in farm.groups[server]:
+                assert f'"client":"{source}"' in connection.ask(request("/info.php", "Cookie: user=bob")).text
+        (event,) = farm.diverted(server, source)
+        assert event["source"]["ip"] == source
+        assert b"bob" not in farm.node_of(event).recorded(event)
