@@ -123,11 +123,7 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 }
 
 func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*Agent)) error {
-	var err error
-	if a.memory, err = criu.NewMemory(); err != nil {
-		return err
-	}
-	defer a.memory.Close()
+	a.memory = criu.NewMemory()
 	a.departures = newDepartures(a.credentials, criu.NewDumper(a.memory, a.serverUID, a.serverGID))
 	defer func() {
 		a.reloading.Lock()

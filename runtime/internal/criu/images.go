@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -22,38 +23,33 @@ var travels = regexp.MustCompile(`^(inventory|pstree|files|seccomp|pages-1|(fdin
 
 // Memory is a tmpfs that is mounted nowhere, so it goes with the agent however that ends.
 type Memory struct {
-	mount *os.File
-	root  *os.Root
-	next  atomic.Uint64
+	open func() (*os.Root, error)
+	next atomic.Uint64
 }
 
-// NewMemory makes room for images: at most a quarter of the machine's memory.
-func NewMemory() (*Memory, error) {
+// NewMemory makes room for images when the first need it: at most a quarter of the machine's memory.
+func NewMemory() *Memory { return &Memory{open: sync.OnceValues(mountTmpfs)} }
+
+func mountTmpfs() (*os.Root, error) {
 	setup, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
 	if err != nil {
-		return nil, fmt.Errorf("make a tmpfs for images: %w", err)
+		return nil, fmt.Errorf("make a tmpfs: %w", err)
 	}
 	defer unix.Close(setup)
 	// Only kernels from 6.4 know this option.
 	unix.FsconfigSetFlag(setup, "noswap")
 	err = errors.Join(unix.FsconfigSetString(setup, "size", "25%"), unix.FsconfigSetString(setup, "mode", "700"), unix.FsconfigCreate(setup))
-	fd, mountErr := unix.Fsmount(setup, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_NOEXEC|unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOSUID)
+	mount, mountErr := unix.Fsmount(setup, unix.FSMOUNT_CLOEXEC, unix.MOUNT_ATTR_NOEXEC|unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOSUID)
 	if err = errors.Join(err, mountErr); err != nil {
-		return nil, fmt.Errorf("make a tmpfs for images: %w", err)
+		return nil, fmt.Errorf("make a tmpfs: %w", err)
 	}
-	m := &Memory{mount: os.NewFile(uintptr(fd), "images")}
-	if m.root, err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", fd)); err != nil {
-		return nil, errors.Join(err, m.mount.Close())
-	}
-	return m, nil
+	// The mount's descriptor stays open for as long as the agent runs.
+	return os.OpenRoot(fmt.Sprint("/proc/self/fd/", mount))
 }
-
-// Close frees the tmpfs.
-func (m *Memory) Close() error { return errors.Join(m.root.Close(), m.mount.Close()) }
 
 // Images is the folder of one dump.
 type Images struct {
-	memory *Memory
+	parent *os.Root
 	name   string
 	root   *os.Root
 	dir    *os.File
@@ -61,9 +57,12 @@ type Images struct {
 
 // NewImages makes an empty folder. The caller must Discard it.
 func (m *Memory) NewImages() (_ *Images, err error) {
-	i := &Images{memory: m, name: strconv.FormatUint(m.next.Add(1), 10)}
-	if err = m.root.Mkdir(i.name, 0o700); err == nil {
-		i.root, err = m.root.OpenRoot(i.name)
+	i := &Images{name: strconv.FormatUint(m.next.Add(1), 10)}
+	if i.parent, err = m.open(); err != nil {
+		return nil, err
+	}
+	if err = i.parent.Mkdir(i.name, 0o700); err == nil {
+		i.root, err = i.parent.OpenRoot(i.name)
 	}
 	if err == nil {
 		i.dir, err = i.root.Open(".")
@@ -81,7 +80,7 @@ func (i *Images) Discard() {
 	if i.root != nil {
 		i.root.Close()
 	}
-	i.memory.root.RemoveAll(i.name)
+	i.parent.RemoveAll(i.name)
 }
 
 // Each calls send with each image that a restore needs.

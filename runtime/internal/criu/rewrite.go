@@ -17,6 +17,8 @@ import (
 const (
 	// magicSize is the two numbers that open an image.
 	magicSize = 8
+	// externalSocket marks the entry for the agent's own end of the traveller's socket.
+	externalSocket = 1
 	// maxEdited bounds an image that is read whole.
 	maxEdited = 1 << 20
 )
@@ -73,8 +75,10 @@ func editImage[T any, M interface {
 // files as root, so a traveller that holds anything else is refused. It returns the old inode of the socket.
 func (i *Images) relocate(code map[string]string, emptyDir string) (socket uint32, err error) {
 	err = editImage(i, "files.img", func(entry *fdinfo.FileEntry) error {
-		if entry.GetType() == fdinfo.FdTypes_UNIXSK && socket == 0 && len(entry.GetUsk().GetName()) == 0 {
-			socket = entry.GetUsk().GetIno()
+		if entry.GetType() == fdinfo.FdTypes_UNIXSK && len(entry.GetUsk().GetName()) == 0 {
+			if entry.GetUsk().GetUflags()&externalSocket == 0 {
+				socket = entry.GetUsk().GetIno()
+			}
 			return nil
 		}
 		file := entry.GetReg()
