@@ -14,8 +14,6 @@ import h2.connection
 import h2.events
 
 PROTOCOLS = ["http", "tls1.2", "tls1.3", "h2"]
-# The others get the plain patch.
-DIVERTED_PROTOCOLS = ["http", "tls1.2", "tls1.3"]
 TIMEOUT = 20
 
 # Sessions and events outlive a run, so each run has addresses of its own.
@@ -133,6 +131,13 @@ class Http2Connection(Connection):
             self.owed -= len(raw)
             self.h2.send_data(self.stream, raw, end_stream=not self.owed)
         self.socket.sendall(self.h2.data_to_send())
+
+    @contextlib.contextmanager
+    def another_stream(self):
+        """Leave the current request unfinished, while the block sends others."""
+        unfinished, self.owed = (self.stream, self.owed), 0
+        yield
+        self.stream, self.owed = unfinished
 
     def open_stream(self, head):
         first, *lines = head.split(b"\r\n")

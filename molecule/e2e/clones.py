@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catalogue import usual_probe
-from client import Connection, fresh_source, with_headers
+from client import fresh_source, with_headers
 from lab_tools import CHECKOUT, run
 from node import Node
 from waiting import until
@@ -40,7 +40,6 @@ def read_memory(node, pid, address):
 class Clone:
     host: Node
     pid: int
-    connection: Connection
     source: str
 
     def search(self, needles):
@@ -52,20 +51,38 @@ class Clone:
 
 @contextlib.contextmanager
 def held_clone(farm, node, protocol="http", placement="local"):
-    """Attack a node that has its pool to itself, and keep the connection open. The CVE must have this placement."""
+    """Attack a node that has its pool to itself, and keep the clone alive. The CVE must have this placement."""
     probe, source = usual_probe(node.server), fresh_source()
-    host = node if placement == "local" else farm.decoy_host
-    before = host.server_processes(confined=True)
+    raw = with_headers(probe.request, f"X-Mark: mark-{source}")
     with farm.connect(node.server, source, protocol) as connection:
-        answer = connection.ask(with_headers(probe.request, f"X-Mark: mark-{source}"))
-        assert probe.is_decoys(answer), farm.attacks(node.server, source)
+        if protocol == "h2":
+            # Such a clone ends with its one answer. It is caught earlier, when it is redacted and waits for a decoy.
+            with node.agent_out("hung"):
+                before = node.server_processes(confined=False)
+                connection.send(raw)
+                yield Clone(node, the_one(lambda: waiting_clones(node, before)), source)
+            assert probe.is_decoys(connection.answer()), farm.attacks(node.server, source)
+        else:
+            host = node if placement == "local" else farm.decoy_host
+            before = host.server_processes(confined=True)
+            assert probe.is_decoys(connection.ask(raw)), farm.attacks(node.server, source)
+            yield Clone(host, the_one(lambda: host.server_processes(confined=True) - before), source)
 
-        def only_new_process():
-            new = host.server_processes(confined=True) - before
-            assert len(new) == 1, f"new processes in the decoys of {host}: {new}"
-            return new.pop()
 
-        yield Clone(host, until(only_new_process, "the clone", timeout=3), connection, source)
+def waiting_clones(node, before):
+    """The sleeping children of new processes. A clone's parent is its keeper."""
+    rows = [row.split() for row in node.run("ps -o pid=,ppid=,state= -C", node.program).splitlines()]
+    new = {int(pid) for pid, _, _ in rows} - before
+    return {int(pid) for pid, parent, state in rows if int(parent) in new and state == "S"}
+
+
+def the_one(find):
+    def check():
+        pids = find()
+        assert len(pids) == 1, f"there is not one new clone: {pids}"
+        return pids.pop()
+
+    return until(check, "the clone", timeout=4)
 
 
 @functools.cache

@@ -130,18 +130,21 @@ class Node:
 
     @contextlib.contextmanager
     def agent_out(self, how):
-        """Have the agent "stopped", "killed" or "hung"."""
+        """Have the agent "stopped", "killed", "hung", or "full": with no decoy to give."""
         signal = f"systemctl kill --kill-whom=main {AGENT} --signal"
         stop = f"systemctl stop {AGENT}"
-        try:
-            self.run({"stopped": stop, "killed": f"{signal} KILL; {stop}", "hung": f"{signal} STOP"}[how])
-            yield
-        finally:
-            if how == "hung":
-                self.run(f"{signal} CONT")
+        with contextlib.ExitStack() as undo:
+            undo.callback(self.await_pool)
+            if how == "full":
+                undo.enter_context(self.settings(decoy={"pool_size": 0}))
+                self.await_pool()
+            elif how == "hung":
+                undo.callback(self.run, f"{signal} CONT")
+                self.run(f"{signal} STOP")
             else:
-                self.restart(AGENT)
-            self.await_pool()
+                undo.callback(self.restart, AGENT)
+                self.run({"stopped": stop, "killed": f"{signal} KILL; {stop}"}[how])
+            yield
 
     def await_pool(self):
         """Wait until as many decoys are warm as the settings ask for, and return the pool's figures."""

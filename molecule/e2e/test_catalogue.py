@@ -3,7 +3,7 @@
 import pytest
 import traffic
 from catalogue import ARMED, PROBES, SERVERS, probes_of, usual_probe
-from client import DIVERTED_PROTOCOLS, PROTOCOLS, fresh_source, with_headers
+from client import PROTOCOLS, fresh_source, with_headers
 from farm import PORTS, playbook
 from lab_tools import run
 from waiting import until
@@ -38,15 +38,14 @@ def test_probe_is_diverted_and_leaves_one_event_and_one_log_line(farm, source, p
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_every_protocol_is_diverted_or_gets_the_plain_patch_and_a_reason(farm, server, source, protocol):
+def test_every_protocol_is_diverted_and_recorded_as_plain_text(farm, server, source, protocol):
     probe = usual_probe(server)
     answer = farm.ask(server, source, with_headers(probe.request, "User-Agent: scanner/1.0"), protocol)
-    (event,) = farm.attacks(server, source)
+    (event,) = farm.diverted(server, source)
+    assert probe.is_decoys(answer)
     assert event["user_agent"] == {"original": "scanner/1.0"}
-    if protocol in DIVERTED_PROTOCOLS:
-        assert probe.is_decoys(answer) and event["event"]["action"] == "diverted"
-    else:
-        assert probe.is_stock(answer) and event["event"]["reason"] == "http2"
+    assert event["http"].get("version") == ("2" if protocol == "h2" else None)
+    assert b"scanner/1.0" in farm.node_of(event).recorded(event, "in")
 
 
 def test_near_misses_get_the_disarmed_answer_and_no_event(farm, node, source):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import traffic
 from catalogue import SHELLSHOCK, usual_probe
-from client import fresh_source
+from client import PROTOCOLS, fresh_source
 from node import AGENT
 from waiting import count, until
 
@@ -21,8 +21,8 @@ echo processes $(ps -e -o unit=,userns=,comm= | grep -cvE '^(ssh|session-|user@|
 
 
 def test_busy_server_survives_many_diversions(farm, node):
-    probe, attackers = usual_probe(node.server), 4
-    each = count(200, 5000) // attackers
+    probe = usual_probe(node.server)
+    each = count(200, 5000) // len(PROTOCOLS)
     log = f"/var/log/{node.program}/error.log"
     logged, main = node.host.file(log).size, node.run("systemctl show -p MainPID", node.program)
 
@@ -31,9 +31,9 @@ def test_busy_server_survives_many_diversions(farm, node):
         return source, sum(probe.is_decoys(farm.ask(node.server, source, probe.request, protocol)) for _ in range(each))
 
     node.await_pool()
-    busy = traffic.ordinary(farm, node.server, clients=8, pause=0, protocols=["http", "tls1.3", "h2"])
-    with busy, ThreadPoolExecutor(attackers) as pool:
-        results = list(pool.map(attack, ["http", "tls1.3"] * (attackers // 2)))
+    busy = traffic.ordinary(farm, node.server, clients=8, pause=0, protocols=PROTOCOLS)
+    with busy, ThreadPoolExecutor(len(PROTOCOLS)) as pool:
+        results = list(pool.map(attack, PROTOCOLS))
 
     for source, answered in results:
         farm.diverted(node.server, source, each)

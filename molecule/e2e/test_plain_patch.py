@@ -12,21 +12,15 @@ from client import fresh_source, with_headers
 from waiting import until
 
 # What goes wrong, and the reason that events then give.
-FAULTS = {"killed": "agent-unreachable", "stopped": "agent-unreachable", "hung": "agent-timeout", "empty": "pool-empty"}
+FAULTS = {"killed": "agent-unreachable", "stopped": "agent-unreachable", "hung": "agent-timeout", "full": "pool-empty"}
 
 
 @contextlib.contextmanager
-def fault(farm, node, name):
-    if name == "empty":
-        with contextlib.ExitStack() as undo:
-            for host in (node, farm.decoy_host):
-                undo.callback(host.await_pool)
-                undo.enter_context(host.settings(decoy={"pool_size": 0}))
-                host.await_pool()
-            yield
-    else:
-        with node.settings(limits={"local_wait": "75ms"}), node.agent_out(name):
-            yield
+def fault(farm, node, how):
+    # The decoy host is full as well, so that the probes which would go there are refused too.
+    elsewhere = farm.decoy_host.agent_out(how) if how == "full" else node.settings(limits={"local_wait": "75ms"})
+    with elsewhere, node.agent_out(how):
+        yield
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 from catalogue import SERVERS, USUAL_CVES
-from client import DIVERTED_PROTOCOLS
+from client import PROTOCOLS
 from clones import added_directives, held_clone, prefork, search, unredacted_library
 from keys import TICKETS_ON, private_key_needles, ticket_key_needles
 from planting import Crowd
@@ -52,13 +52,13 @@ class TestRedacted:
         with prepared(farm, server) as subject:
             yield subject
 
-    @pytest.mark.parametrize("protocol", DIVERTED_PROTOCOLS)
+    @pytest.mark.parametrize("protocol", PROTOCOLS)
     def test_local_clone_holds_no_secret(self, farm, subject, protocol):
         node, keys = subject
         with crowded(farm, node, protocol) as crowd, held_clone(farm, node, protocol) as clone:
             assert clone.search(crowd.needles() | keys) == {}
 
-    @pytest.mark.parametrize("protocol", DIVERTED_PROTOCOLS)
+    @pytest.mark.parametrize("protocol", PROTOCOLS)
     def test_remote_clone_and_its_images_hold_no_secret(self, farm, subject, protocol, keep):
         node, keys = subject
         folder = keep(node.folder())
@@ -103,7 +103,7 @@ class TestUnredacted:
         with prepared(farm, server, unredacted_library) as subject:
             yield subject
 
-    @pytest.mark.parametrize("protocol", ["http", "tls1.3"])
+    @pytest.mark.parametrize("protocol", ["http", "tls1.3", "h2"])
     def test_search_finds_the_secrets(self, farm, subject, protocol):
         node, keys = subject
         places = ["url", "cookie", "password", "body"]

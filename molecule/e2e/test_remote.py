@@ -63,7 +63,7 @@ def test_clones_from_several_servers_share_a_used_decoy(farm, source, keep):
 @pytest.mark.parametrize("how", ["killed", "hung", "full"])
 def test_lost_decoy_host_gives_the_plain_patch_and_never_a_local_decoy(farm, node, source, how, keep):
     keep(node.settings(limits={"remote_wait": "1s"}))
-    with traffic.ordinary(farm, node.server), out_of_service(farm.decoy_host, how):
+    with traffic.ordinary(farm, node.server), farm.decoy_host.agent_out(how):
         assert farm.ask(node.server, source, shellshock("id")).text.startswith("status: ok")
         (event,) = farm.attacks(node.server, source)
         probe = usual_probe(node.server)
@@ -71,18 +71,6 @@ def test_lost_decoy_host_gives_the_plain_patch_and_never_a_local_decoy(farm, nod
     assert event["event"]["reason"] == ("pool-empty" if how == "full" else "decoy-host-unreachable")
     assert node.honeyfarm("sessions", "--source", source) == []
     node.await_decoy_hosts()
-
-
-@contextlib.contextmanager
-def out_of_service(host, how):
-    if how == "full":
-        with host.settings(decoy={"pool_size": 0}):
-            host.await_pool()
-            yield
-        host.await_pool()
-    else:
-        with host.agent_out(how):
-            yield
 
 
 @pytest.mark.parametrize("server", ["apache", "lighttpd"])
@@ -158,7 +146,7 @@ class TestTwoDecoyHosts:
     def test_next_host_is_used_and_keeps_the_source(self, farm, hosts, how):
         lost = next(host for host in hosts.values() if host is not farm.decoy_host)
         source = source_of(farm, lost)
-        with out_of_service(lost, how):
+        with lost.agent_out(how):
             farm.shell("lighttpd", source, "echo moved >/tmp/note")
         for node in farm.groups["lighttpd"]:
             node.await_decoy_hosts()

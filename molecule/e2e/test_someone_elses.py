@@ -96,3 +96,20 @@ def test_another_users_request_on_the_attackers_connection_enters_no_decoy(farm,
         assert answer.status is None or "Welcome, alice" in answer.text
     events = farm.attacks(node.server, source)
     assert_not_stored(node, events, [form for forms in user.needles().values() for form in forms])
+
+
+def test_attack_on_a_connection_that_carries_another_stream_gets_the_plain_patch(farm, node, source):
+    probe, (theirs, _) = usual_probe(node.server), Secrets("the other user").request("form")
+    with farm.connect(node.server, source, "h2") as connection:
+        connection.send(theirs[:-4])
+        with connection.another_stream():
+            assert probe.is_stock(connection.ask(probe.request))
+        connection.send(theirs[-4:])
+        assert "Welcome, alice" in connection.answer().text
+    assert farm.attacks(node.server, source)[0]["event"]["reason"] == "multiplexed"
+
+
+def test_browsers_attack_over_http2_gets_the_plain_patch(farm, server, source):
+    probe = usual_probe(server)
+    assert probe.is_stock(farm.ask(server, source, with_headers(probe.request, "Cookie: session=theirs"), "h2"))
+    assert farm.attacks(server, source)[0]["event"]["reason"] == "someone-elses"
