@@ -46,7 +46,9 @@ def _from_directive(selector: str, server: str) -> list[bytes]:
     matching = (words for words in directives if [word.lower() for word in words[: len(wanted)]] == wanted)
     found = [os.fsencode(argument) for words in matching for argument in words[len(wanted) :]]
     if not found:
-        raise Missing(f"has no arguments in the configuration of {server}. Check its spelling, or list it only where it is set")
+        raise Missing(
+            f"has no arguments in the configuration of {server}. Check its spelling, or list it only where it is set"
+        )
     return found
 
 
@@ -56,7 +58,15 @@ def _from_environment(name: str, server: str) -> list[bytes]:
     assignments += shlex.split(servers.unit_property(server, "Environment"))
     for path in re.findall(r"(?m)^(/.*) \(ignore_errors=\w+\)$", servers.unit_property(server, "EnvironmentFiles")):
         if Path(path).is_file():
-            reader = ("systemd-run", "--quiet", "--pipe", "--collect", f"--property=EnvironmentFile={path}", "env", "-0")
+            reader = (
+                "systemd-run",
+                "--quiet",
+                "--pipe",
+                "--collect",
+                f"--property=EnvironmentFile={path}",
+                "env",
+                "-0",
+            )
             assignments += servers.run(*reader).stdout.split("\0")
     if server == "apache":
         assignments += servers.run("env", "-i", "sh", "-c", ". /etc/apache2/envvars; env -0").stdout.split("\0")
@@ -79,7 +89,9 @@ def _resolve(kind: str, text: str, server: str) -> list[bytes]:
         raise Unusable("holds a NUL byte, and only text can be listed. Remove the item")
     if any(len(value) < MIN_VALUE for value in found):
         cure = "Write the arguments that are no secret after its name, or use" if kind == "directive" else "Use"
-        raise Unusable(f"gives a value under {MIN_VALUE} bytes, which would match unrelated memory. {cure} a longer secret")
+        raise Unusable(
+            f"gives a value under {MIN_VALUE} bytes, which would match unrelated memory. {cure} a longer secret"
+        )
     return found
 
 

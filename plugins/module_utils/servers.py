@@ -83,7 +83,9 @@ def parse_nginx(text: str) -> Iterator[Directive]:
                 yield words
             words = []
         elif not token.startswith("#"):
-            words.append(re.sub(r"""\\(["'\\trn])""", lambda found: _NGINX_ESCAPES.get(found[1], found[1]), _unquote(token)))
+            words.append(
+                re.sub(r"""\\(["'\\trn])""", lambda found: _NGINX_ESCAPES.get(found[1], found[1]), _unquote(token))
+            )
 
 
 def parse_apache(text: str) -> Iterator[Directive]:

@@ -77,7 +77,9 @@ def main() -> None:
     module.no_log_values.clear()
     params = module.params
     try:
-        content = secret_sources.content(params.pop("secrets"), params["server"], params["allow_missing"] and module.check_mode)
+        content = secret_sources.content(
+            params.pop("secrets"), params["server"], params["allow_missing"] and module.check_mode
+        )
     except secret_sources.Unusable as error:
         module.exit_json(changed=False, problem=str(error))
     stale = not is_current(content)

@@ -54,7 +54,9 @@ DEBIAN_SITES = ("default", "000-default.conf", "99-unconfigured.conf", "90-javas
 
 
 def installed(packages: list[str]) -> dict[str, str]:
-    listing = servers.run("dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package} ${Version}\n", *packages)
+    listing = servers.run(
+        "dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package} ${Version}\n", *packages
+    )
     return dict(re.findall(r"(?m)^installed (\S+) (\S+)$", listing.stdout))
 
 

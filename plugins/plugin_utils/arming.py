@@ -47,7 +47,9 @@ def _overrides(cves: Any) -> dict[str, dict[str, Any]]:
         if "timeout" in given:
             given["timeout"] = values.duration(f"The timeout of {cve} in honeypatch_cves", given["timeout"])
         if "placement" in given:
-            given["placement"] = values.choice(f"The placement of {cve} in honeypatch_cves", given["placement"], PLACEMENTS)
+            given["placement"] = values.choice(
+                f"The placement of {cve} in honeypatch_cves", given["placement"], PLACEMENTS
+            )
         for key, value in given.items():
             if found.setdefault(cve, {}).setdefault(key, value) != value:
                 raise Invalid(f"honeypatch_cves gives {cve} two different values of {key}. Keep one.")
@@ -57,7 +59,7 @@ def _overrides(cves: Any) -> dict[str, dict[str, Any]]:
 
 def policy(cves: Any, server: str, timeout: Any, placement: Any, decoy_hosts: list[str]) -> dict[str, Any]:
     """Return the agent's `cves` setting for a node that runs server."""
-    defaults = {
+    defaults: dict[str, Any] = {
         "timeout": values.duration("decoy_timeout", timeout),
         "placement": values.choice("decoy_placement", placement, PLACEMENTS),
     }

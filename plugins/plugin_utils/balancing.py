@@ -22,7 +22,7 @@ def settings(
     """Check the role's variables, given without their prefix. node_defaults are the webserver role's."""
     mode = values.choice("haproxy_mode", given["mode"], ("passthrough", "terminate"))
     balancers = max(1, len(groups.get("loadbalancers", [])))
-    pools = []
+    pools: list[dict[str, Any]] = []
     for name, item in values.items("haproxy_pools", given["pools"]):
         pool = values.fields(name, item, ("group", "http_port", "https_port"))
         group = str(pool.pop("group", "")).strip()
@@ -39,7 +39,9 @@ def settings(
     taken = [port for pool in pools for port in pool["ports"].values()]
     if len(set(taken)) != len(taken) or len({pool["name"] for pool in pools}) != len(pools):
         raise Invalid("haproxy_pools uses a port or a group twice. Give each pool its own.")
-    trusted = {key: values.networks(f"haproxy_{key}", given[key]) for key in ("proxy_protocol_from", "forwarded_for_from")}
+    trusted = {
+        key: values.networks(f"haproxy_{key}", given[key]) for key in ("proxy_protocol_from", "forwarded_for_from")
+    }
     if trusted["forwarded_for_from"] and mode != "terminate":
         raise Invalid("haproxy_forwarded_for_from needs HAProxy to read requests. Set haproxy_mode to terminate.")
     return {key: [str(network) for network in networks] for key, networks in trusted.items()} | {
@@ -61,9 +63,9 @@ def _node(host: str, variables: Mapping[str, Any], defaults: Mapping[str, Any], 
     address = values.networks(f"honeyfarm_address of {host}", variables.get("honeyfarm_address"))
     if len(address) != 1:
         raise Invalid(f"{host} has no honeyfarm_address. Set it to the address at which the balancers reach that host.")
-    apache = "apache" in variables["group_names"] or values.word(variables.get("webserver_name")) == "apache"
+    server = {values.word(variables["webserver_name"])} if "webserver_name" in variables else variables["group_names"]
     limit = 0
-    if apache and values.word(setting("webserver_apache_mpm")) == "prefork":
+    if "apache" in server and values.word(setting("webserver_apache_mpm")) == "prefork":
         limit = max(1, (sites.apache_workers(setting("webserver_apache_workers")) - RESERVED_WORKERS) // shares)
     ip = address[0].network_address
     return {
@@ -72,4 +74,6 @@ def _node(host: str, variables: Mapping[str, Any], defaults: Mapping[str, Any], 
         "http": values.port(f"webserver_http_port of {host}", setting("webserver_http_port")),
         "https": values.port(f"webserver_https_port of {host}", setting("webserver_https_port")),
         "max_connections": limit,
+        # lighttpd tells its backends the scheme that a PROXY v2 header gave it.
+        "proxy_v2": "lighttpd" in server,
     }

@@ -53,4 +53,6 @@ def _check_pair(name: str, pem: bytes) -> None:
     except (ValueError, TypeError, UnsupportedAlgorithm):
         raise Invalid(f"{name} needs a certificate and a key without a passphrase, both as PEM text.") from None
     if certificate.public_key() != key.public_key():
-        raise Invalid(f"The key of {name} does not belong to its first certificate. Put the site's own certificate first.")
+        raise Invalid(
+            f"The key of {name} does not belong to its first certificate. Put the site's own certificate first."
+        )

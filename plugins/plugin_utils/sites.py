@@ -38,7 +38,9 @@ def settings(given: Mapping[str, Any], server: str) -> dict[str, Any]:
         raise Invalid("webserver_http_port and webserver_https_port are the same. Change one.")
     php_user = str(given["php_user"]).strip()
     if php_user in ("www-data", "root") or not re.fullmatch(r"[a-z_][a-z0-9_-]{0,31}", php_user):
-        raise Invalid(f"webserver_php_user is {php_user!r}. Name a user other than root and www-data, who can enter decoys.")
+        raise Invalid(
+            f"webserver_php_user is {php_user!r}. Name a user other than root and www-data, who can enter decoys."
+        )
     apache_modules = [values.word(module) for module in values.words(given["apache_modules"]) if server == "apache"]
     return ports | {
         "sites": sites,
@@ -55,7 +57,8 @@ def settings(given: Mapping[str, Any], server: str) -> dict[str, Any]:
         "mpm": values.choice("webserver_apache_mpm", given["apache_mpm"], ("event", "prefork")),
         "workers": apache_workers(given["apache_workers"]),
         "apache_modules": apache_modules,
-        "planned_modules": apache_modules + re.findall(r"(?m)^[^#\n]*?\b((?:mod|ngx)_\w+)(?:\.so|\")", snippet),
+        "planned_modules": apache_modules
+        + re.findall(r'\b((?:mod_|libphp)[\w.]+?)(?:\.so|")', re.sub("#.*", "", snippet)),
     }
 
 
@@ -92,7 +95,9 @@ def _site(name: str, value: Any, server: str, terminated: bool) -> dict[str, Any
     if any("PRIVATE KEY" in str(given.get(key)) for key in paths):
         raise Invalid(f"{name} holds a key where a path belongs. Put PEM text in webserver_certificates.")
     site: dict[str, Any] = {key: values.path(f"{name}.{key}", given[key]) if key in given else "" for key in paths}
-    locations = [_location(label, item, server) for label, item in values.items(f"{name}.locations", given.get("locations"))]
+    locations = [
+        _location(label, item, server) for label, item in values.items(f"{name}.locations", given.get("locations"))
+    ]
     site |= {key: values.flag(f"{name}.{key}", given.get(key, False)) for key in ("php", "redirect_to_https")}
     site |= {
         "names": list(dict.fromkeys(_host_name(f"{name}.names", item) for item in values.words(given.get("names")))),
@@ -106,7 +111,9 @@ def _site(name: str, value: Any, server: str, terminated: bool) -> dict[str, Any
     if len(set(prefixes)) != len(prefixes):
         raise Invalid(f"{name} has two locations with the same path. Keep one.")
     if not site["root"] and ("/" not in prefixes or site["php"] or site["fallback"]):
-        raise Invalid(f"{name} has no root. Give its document root, or proxy the path / and use neither php nor fallback.")
+        raise Invalid(
+            f"{name} has no root. Give its document root, or proxy the path / and use neither php nor fallback."
+        )
     if site["root"] == "/":
         raise Invalid(f"{name}.root is /, which would publish the whole host. Give the site's own directory.")
     if site["redirect_to_https"] and not (site["certificate"] or terminated):
@@ -118,7 +125,9 @@ def _site(name: str, value: Any, server: str, terminated: bool) -> dict[str, Any
 def _host_name(name: str, value: Any) -> str:
     host = values.word(value).removesuffix(".")
     if not re.fullmatch(r"(\*\.)?[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63})*", host):
-        raise Invalid(f"{name} holds {value!r}. Give names such as example.org or *.example.org, with no scheme or port.")
+        raise Invalid(
+            f"{name} holds {value!r}. Give names such as example.org or *.example.org, with no scheme or port."
+        )
     return host
 
 
@@ -128,10 +137,14 @@ def _check_names(sites: list[dict[str, Any]]) -> None:
     wildcards: list[str] = []
     for index, site in enumerate(sites):
         if index and not site["names"]:
-            raise Invalid(f"webserver_sites[{index}] has no names, and only the first site is reached without. Name it.")
+            raise Invalid(
+                f"webserver_sites[{index}] has no names, and only the first site is reached without. Name it."
+            )
         for host in site["names"]:
             if host in earlier or any(fnmatch.fnmatchcase(host, pattern) for pattern in wildcards):
-                raise Invalid(f"An earlier site in webserver_sites already takes {host}. Remove the name, or move its site up.")
+                raise Invalid(
+                    f"An earlier site in webserver_sites already takes {host}. Remove the name, or move its site up."
+                )
         earlier.update(site["names"])
         wildcards.extend(host for host in site["names"] if host.startswith("*"))
 
@@ -162,6 +175,8 @@ def _location(name: str, value: Any, server: str) -> dict[str, Any]:
 def _backend(name: str, value: Any) -> dict[str, Any]:
     found = re.fullmatch(r"(?:http://)?([a-z0-9.-]+|\[[0-9a-f:]+\])(?::([0-9]+))?/?", values.word(value))
     if not found:
-        raise Invalid(f"{name} is not of the form http://host:port. The path is passed on as it is; for more, use a snippet.")
+        raise Invalid(
+            f"{name} is not of the form http://host:port. The path is passed on as it is; for more, use a snippet."
+        )
     port = values.port(f"The port of {name}", found[2] or 80)
     return {"proxy": f"http://{found[1]}:{port}", "host": found[1].strip("[]"), "port": port}

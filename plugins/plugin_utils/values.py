@@ -79,7 +79,9 @@ def path(name: str, value: Any) -> str:
     """Return an absolute path that needs no escaping between quotes in any server's configuration."""
     text = str(value).strip()
     if not re.fullmatch(r"/[\w ./@+~,=:-]*", text) or {".", ".."} & set(text.split("/")):
-        raise Invalid(f"{name} is {value!r}. Give a path that starts with / and holds only letters, digits and ./@+~,=:_-")
+        raise Invalid(
+            f"{name} is {value!r}. Give a path that starts with / and holds only letters, digits and ./@+~,=:_-"
+        )
     return re.sub("/+", "/", text)
 
 
@@ -98,7 +100,9 @@ def networks(name: str, value: Any) -> list[Network]:
         try:
             network = ipaddress.ip_network(word(item))
         except ValueError:
-            raise Invalid(f"{name} holds {item!r}. List addresses or networks, such as 192.0.2.10 or 192.0.2.0/24.") from None
+            raise Invalid(
+                f"{name} holds {item!r}. List addresses or networks, such as 192.0.2.10 or 192.0.2.0/24."
+            ) from None
         if network.prefixlen == 0:
             raise Invalid(f"{name} holds {item!r}, which lets anyone claim any address. List only your own proxies.")
         found.append(network)

@@ -31,4 +31,4 @@
     name: haproxy
     state: started
     enabled: true
-  when: not (ansible_check_mode and __loadbalancer_install is changed)
+  when: __loadbalancer_program.stat.exists or not ansible_check_mode

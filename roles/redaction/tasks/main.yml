@@ -7,7 +7,7 @@
 - name: Reload the server before anything is armed
   ansible.builtin.meta: flush_handlers
 
-- name: Note that the server has the new secrets
+- name: Note that the server has the new secrets  # noqa: no-handler
   ansible.builtin.file:
     path: "{{ __redaction_result.marker }}"
     state: absent

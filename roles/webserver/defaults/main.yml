@@ -6,7 +6,9 @@ webserver_snippets: {}
 webserver_balancers: >-
   {{ groups['loadbalancers'] | default([]) | map('extract', hostvars)
      | map(attribute='honeyfarm_address', default='a balancer that has no honeyfarm_address') | list }}
-webserver_tls_terminated: "{{ hostvars[groups['loadbalancers'][0]].haproxy_mode | default('') | trim | lower == 'terminate' }}"
+webserver_tls_terminated: >-
+  {{ 'terminate' in groups['loadbalancers'] | default([]) | map('extract', hostvars)
+     | map(attribute='haproxy_mode', default='') | map('trim') | map('lower') }}
 webserver_http_port: 80
 webserver_https_port: 443
 webserver_ipv6: true

@@ -17,8 +17,8 @@ argument_specs:
         default: []
         description:
           - The virtual hosts. The first also answers for names that no site has.
-          - While this is empty, the server's configuration is left alone. Otherwise the role writes all of it, and refuses a node
-            that has other sites enabled.
+          - While this is empty, the server's configuration is left alone, and behind our balancers it must take the PROXY protocol.
+            Otherwise the role writes all of it, and refuses a node that has other sites enabled.
         options:
           names: {type: raw, description: "Host names, such as `example.org` and `*.example.org`."}
           root: {type: str, description: The document root. Only a site that proxies `/` can do without.}
@@ -26,7 +26,9 @@ argument_specs:
           fallback:
             type: str
             description: The path that answers for files that do not exist, such as `/index.php`. On lighttpd it answers for directories too.
-          max_body_size: {type: raw, description: "The largest request body, `16m` unless set. PHP's limits follow."}
+          max_body_size:
+            type: raw
+            description: The largest request body, `16m` unless set. PHP's limits follow. Apache passes a chunked body to a backend uncounted.
           certificate: {type: str, description: "The path of a PEM chain on the node. It turns on HTTPS, with HTTP/2."}
           certificate_key: {type: str, description: "The path of its key, if that is in another file."}
           redirect_to_https: {type: bool, description: Answer plain HTTP with a redirect.}
@@ -79,7 +81,7 @@ argument_specs:
       webserver_ipv6:
         type: bool
         default: true
-        description: Also listen on IPv6.
+        description: Also listen on IPv6. Apache does whenever the host has an IPv6 address.
       webserver_php_user:
         type: str
         default: www-app

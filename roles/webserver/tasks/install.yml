@@ -1,11 +1,19 @@
 ---
 - name: Install the server's packages
   ansible.builtin.apt:
-    name: "{{ __webserver_wanted }}"
+    name: "{{ __webserver_missing }}"
+    update_cache: true
     install_recommends: false
     policy_rc_d: 101
   register: __webserver_install
-  when: __webserver_info is not defined or __webserver_wanted is not subset(__webserver_node.packages)
+  when: __webserver_missing | length > 0 and not ansible_check_mode
+
+# A fresh host has no package lists, and a check must not fetch them.
+- name: Report the packages that would be installed
+  ansible.builtin.debug:
+    msg: "{{ __webserver_missing }}"
+  changed_when: true
+  when: __webserver_missing | length > 0 and ansible_check_mode
 
 - name: Let lighttpd reload as root without dropping a connection
   when: __webserver_server == 'lighttpd'

@@ -6,7 +6,7 @@
 - name: Install the server
   ansible.builtin.import_tasks: install.yml
 
-- name: Look at what was installed
+- name: Look at what was installed  # noqa: no-handler
   ansible.builtin.include_tasks: inspect.yml
   when: __webserver_install is changed
 

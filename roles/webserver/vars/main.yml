@@ -31,8 +31,9 @@ __webserver_checked: "{{ __webserver_given | honeyfarm.deploy.check_webserver(__
 __webserver_pems: "{{ webserver_certificates | honeyfarm.deploy.check_certificates('webserver_certificates') }}"
 
 __webserver_node: "{{ __webserver_info.node }}"
+__webserver_missing: "{{ __webserver_wanted | difference(__webserver_node.packages | default([])) }}"
 # In check mode, packages that would be installed have no units to ask about.
-__webserver_has_units: "{{ not ansible_check_mode or __webserver_wanted is subset(__webserver_node.packages) }}"
+__webserver_has_units: "{{ not ansible_check_mode or not __webserver_missing }}"
 # Snippets are where passwords go.
 __webserver_diff: "{{ ansible_diff_mode and not __webserver.has_snippets }}"
 
