@@ -88,8 +88,11 @@ class Connection:
     def __exit__(self, *_):
         self.socket.close()
 
+    def encode(self, raw):
+        return raw
+
     def send(self, raw):
-        self.socket.sendall(raw)
+        self.socket.sendall(self.encode(raw))
 
     def answer(self, method="GET"):
         response = http.client.HTTPResponse(self.reader, method=method)
@@ -111,26 +114,23 @@ class Connection:
 
 
 class Http2Connection(Connection):
-    """Takes the same HTTP/1 text, in pieces if need be, and sends each request as a stream."""
+    """Takes the same HTTP/1 text, and sends each request as a stream. A body may come in pieces."""
 
     def __init__(self, sock):
         super().__init__(sock)
         assert sock.selected_alpn_protocol() == "h2", "the server does not offer HTTP/2"
         self.h2 = h2.connection.H2Connection(h2.config.H2Configuration(header_encoding="latin-1"))
         self.h2.initiate_connection()
-        self.head, self.owed, self.stream = b"", 0, None
+        self.owed, self.stream = 0, None
 
-    def send(self, raw):
+    def encode(self, raw):
         if not self.owed:
-            self.head += raw
-            head, complete, raw = self.head.partition(b"\r\n\r\n")
-            if not complete:
-                return
+            head, raw = raw.split(b"\r\n\r\n", 1)
             self.open_stream(head)
         if raw:
             self.owed -= len(raw)
             self.h2.send_data(self.stream, raw, end_stream=not self.owed)
-        self.socket.sendall(self.h2.data_to_send())
+        return self.h2.data_to_send()
 
     @contextlib.contextmanager
     def another_stream(self):
@@ -144,7 +144,7 @@ class Http2Connection(Connection):
         method, path, _ = first.split(b" ")
         fields = {name.lower(): value for name, value in (line.split(b": ", 1) for line in lines)}
         pseudo = {b":method": method, b":scheme": b"https", b":authority": fields.pop(b"host"), b":path": path}
-        self.head, self.owed = b"", int(fields.get(b"content-length", 0))
+        self.owed = int(fields.get(b"content-length", 0))
         self.stream = self.h2.get_next_available_stream_id()
         self.h2.send_headers(self.stream, list((pseudo | fields).items()), end_stream=not self.owed)
 

@@ -11,8 +11,6 @@ from farm import PORTS
 from lab_tools import run
 
 SITE_KEY = "/etc/ssl/private/site.pem"
-# Debian turns Apache's tickets off. With them on there is one more key to lose.
-TICKETS_ON = {"apache": "SSLSessionTickets on"}
 
 
 def both_orders(key):

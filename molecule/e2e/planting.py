@@ -108,14 +108,16 @@ class Crowd:
             assert connection.ask(raw).status == status
             in_body = number % 2 == 0 and number < 2 * MAX_BODIES_IN_FLIGHT
             raw, status = self.present.request("form" if in_body else "page")
-            connection.send(raw[:-4])
-            self.waiting.append((connection, raw[-4:], status))
+            encoded = connection.encode(raw)
+            connection.socket.sendall(encoded[:-4])
+            self.waiting.append((connection, encoded[-4:], status))
 
     def finish(self):
         """Every client that stopped halfway must get its answer."""
         for connection, rest, _ in self.waiting:
-            connection.send(rest)
-        assert [connection.answer().status for connection, *_ in self.waiting] == [row[2] for row in self.waiting]
+            connection.socket.sendall(rest)
+        for connection, _, status in self.waiting:
+            assert connection.answer().status == status
 
     def needles(self):
         needles = self.past.needles() | self.present.needles()

@@ -6,12 +6,14 @@ import pytest
 from catalogue import SERVERS, USUAL_CVES
 from client import PROTOCOLS
 from clones import added_directives, held_clone, prefork, search, unredacted_library
-from keys import TICKETS_ON, private_key_needles, ticket_key_needles
+from keys import private_key_needles, ticket_key_needles
 from planting import Crowd
 from waiting import count, until
 
 # A freed buffer may be used again before the fork, so a control gets a few clones to find everything in.
 CONTROL_CLONES = 8
+# Debian turns Apache's tickets off; with them on there is one more key to lose. Its clients must outlast a slow search.
+APACHE_DIRECTIVES = "SSLSessionTickets on\nRequestReadTimeout header=0 body=0"
 
 
 @contextlib.contextmanager
@@ -19,8 +21,8 @@ def prepared(farm, server, *changes):
     """Yield a node that runs with these changes and has its pool to itself, and needles for its keys."""
     node = farm.groups[server][0]
     changes = [change(node) for change in changes]
-    if server in TICKETS_ON:
-        changes.append(added_directives(node, TICKETS_ON[server]))
+    if server == "apache":
+        changes.append(added_directives(node, APACHE_DIRECTIVES))
     with farm.only(node), farm.restarted(node, *changes) if changes else contextlib.nullcontext():
         yield node, private_key_needles(node) | ticket_key_needles(node)
 
