@@ -2,6 +2,7 @@ package agent
 
 import (
 	"encoding/binary"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,7 +74,7 @@ func TestRefusals(t *testing.T) {
 	n.hello("192.0.2.1", wire.Text(wire.TagCVE, "CVE-2014-6271")).refused("not-armed")
 	n.hello("unix:").refused("no-source-address")
 	n.hello("192.0.2.1", wire.Text(wire.TagID, "../x")).refused("agent-error")
-	n.hello("::ffff:203.0.113.7").refused("someone-elses")
+	n.hello("::ffff:203.0.113.7", wire.Number(wire.TagMultiplexed, 1)).refused("someone-elses")
 	n.hello("192.0.2.1", wire.Number(wire.TagExecutes, 1)).refused("no-decoy-host")
 	if len(n.pool.taken) > 0 {
 		t.Error("a refusal took a decoy")
@@ -96,6 +97,20 @@ func TestAnotherUsersLaterRequestReachesNeitherCloneNorRecording(t *testing.T) {
 	cut := n.events(event.ConnectionCut, 1)[0]
 	if got := n.recorded(cut.Honeyfarm.Session); got != request+request+"ok" || cut.Event.Reason != "someone-elses" {
 		t.Errorf("recorded %q: %v", got, cut)
+	}
+}
+
+func TestALuredBrowserLosesNoCookieAndGetsNoPage(t *testing.T) {
+	n := newNode(t, armed)
+	a := n.hello("192.0.2.1", wire.Text(wire.TagHead, "GET /x HTTP/1.1\r\nCookie: secret\r\n\r\n"))
+	a.enter("GET /x HTTP/1.1\r\nConnection: close\r\n\r\n")
+	a.standIn.Write([]byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 3\r\n\r\n<b>more"))
+	answer, err := io.ReadAll(a.client)
+	if got := string(answer); err != nil || strings.Contains(got, "html") || !strings.HasSuffix(got, "\r\n\r\n<b>") {
+		t.Errorf("%q, %v", got, err)
+	}
+	if e := n.events(event.Diverted, 1)[0]; !e.Honeyfarm.SomeoneElses || strings.Contains(n.recorded(e.Honeyfarm.Session), "secret") {
+		t.Error(e)
 	}
 }
 

@@ -192,10 +192,10 @@ func (h *arrivals) host(conn *link.Conn, offer link.Offer) error {
 
 	// The web node is still dumping, so these steps cost no time.
 	berth, err := h.restorer.Berth(s.Decoy.Admit)
-	defer berth.Close()
 	if err != nil {
 		return err
 	}
+	defer berth.Close()
 	s.Named.Do(func() { report("a decoy was not named", s.Decoy.SetHostname(offer.Hostname)) })
 	clone, err := h.restore(conn, berth, offer.Code)
 	if err != nil {

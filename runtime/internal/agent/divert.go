@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"time"
 
@@ -58,11 +59,9 @@ type diversion struct {
 	clone    wire.Conn
 	attack   wire.Attack
 	arrived  time.Time
-	gate     *bystander.Gate
-	// request is what the clone is fed first.
-	request []byte
-	session *session.Session
-	agains  int
+	guard    *bystander.Guard
+	session  *session.Session
+	agains   int
 }
 
 // answerClone takes one attack through to its end. Nothing that the peer sends is trusted.
@@ -93,6 +92,8 @@ func (a *Agent) answerClone(conn *net.UnixConn) {
 	d.carry(hello.File, stream)
 }
 
+func (d *diversion) source() netip.Prefix { return source.Of(d.attack.Source.Addr()) }
+
 // place gets the clone into a decoy, and returns the stream to it.
 func (d *diversion) place() (stream relay.Stream, err error) {
 	cve, armed := d.settings.CVEs[d.attack.CVE]
@@ -102,8 +103,7 @@ func (d *diversion) place() (stream relay.Stream, err error) {
 	if !d.attack.Source.IsValid() {
 		return nil, errNoSource
 	}
-	client := d.attack.Source.Addr()
-	if d.gate, d.request, err = bystander.Admit(client, d.settings.Proxies(), d.attack.Head, d.attack.Pending); err != nil {
+	if d.guard, err = bystander.Admit(d.attack, d.settings.Proxies()); err != nil {
 		return nil, err
 	}
 	placement := cve.Placement
@@ -111,21 +111,21 @@ func (d *diversion) place() (stream relay.Stream, err error) {
 		placement = cve.ExecutePlacement
 	}
 	// A source with a decoy on a decoy host finds its files there, whatever it tries next.
-	if placement == config.Remote || d.fleet.Holds(source.Of(client)) {
+	if placement == config.Remote || d.fleet.Holds(d.source()) {
 		return d.placeRemotely(cve.Timeout.Duration)
 	}
 	return d.placeLocally(cve.Timeout.Duration)
 }
 
 func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err error) {
-	key := session.Key{Source: source.Of(d.attack.Source.Addr()), Placement: config.Local}
+	key := session.Key{Source: d.source(), Placement: config.Local}
 	if d.session, err = d.sessions.Join(key, "", timeout, d.settings.Limits); err != nil {
 		return nil, err
 	}
 	if err := d.clone.PassCredentials(); err != nil {
 		return nil, err
 	}
-	resident, err := enter(d.session.Decoy, d.clone, d.settings.ExecutesLocally(d.attack), d.request, time.Now().Add(stepWait))
+	resident, err := enter(d.session.Decoy, d.clone, d.settings.ExecutesLocally(d.attack), d.guard.Request, time.Now().Add(stepWait))
 	if err != nil {
 		return nil, err
 	}
@@ -141,8 +141,10 @@ func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err err
 // begin notes that the attack is diverted: from here on the clone cannot give the plain patch.
 func (d *diversion) begin() {
 	d.counts.add("")
-	d.session.Emit(event.OfAttack(d.attack))
-	d.session.Record(d.attack.ID, recording.In, d.request)
+	e := event.OfAttack(d.attack)
+	e.Honeyfarm.SomeoneElses = d.guard.SomeoneElses
+	d.session.Emit(e)
+	d.session.Record(d.attack.ID, recording.In, d.guard.Request)
 }
 
 // carry relays and records until the connection or the session ends.
@@ -156,9 +158,9 @@ func (d *diversion) carry(socket *os.File, clone relay.Stream) {
 	}
 	var passed []byte
 	relay.Relay{
-		Client: halfCloser{conn}, Clone: clone, Idle: d.settings.Limits.Idle.Duration,
+		Client: halfCloser{conn}, Clone: d.guard.Answers(clone), Idle: d.settings.Limits.Idle.Duration,
 		Inbound: func(data []byte) (_ []byte, err error) {
-			passed, err = d.gate.Pass(passed[:0], data)
+			passed, err = d.guard.Pass(passed[:0], data)
 			d.session.Record(d.attack.ID, recording.In, passed)
 			if err != nil {
 				e := event.New(event.ConnectionCut)

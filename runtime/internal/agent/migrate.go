@@ -18,7 +18,6 @@ import (
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/relay"
 	"honeyfarm/internal/session"
-	"honeyfarm/internal/source"
 	"honeyfarm/internal/wire"
 )
 
@@ -80,7 +79,7 @@ type migration struct {
 
 // placeRemotely moves a traveller to the source's decoy host, or else to the next. It never falls back to local.
 func (d *diversion) placeRemotely(timeout time.Duration) (relay.Stream, error) {
-	hosts := d.fleet.Rank(source.Of(d.attack.Source.Addr()))
+	hosts := d.fleet.Rank(d.source())
 	if len(hosts) == 0 {
 		return nil, errNoDecoyHost
 	}
@@ -118,7 +117,7 @@ func (d *diversion) placeRemotely(timeout time.Duration) (relay.Stream, error) {
 	d.begin()
 	visit.Again = d.again
 	visit.SetDeadline(time.Now().Add(stepWait))
-	visit.Write(d.request)
+	visit.Write(d.guard.Request)
 	visit.SetDeadline(time.Time{})
 	return visit, nil
 }
@@ -218,7 +217,7 @@ func (m *migration) try(host *fleet.Host, answerBy time.Time) (*fleet.Visit, err
 	if err != nil {
 		return nil, err
 	}
-	key := session.Key{Source: source.Of(m.attack.Source.Addr()), Placement: config.Remote, DecoyHost: host.Name}
+	key := session.Key{Source: m.source(), Placement: config.Remote, DecoyHost: host.Name}
 	if m.session, err = m.sessions.Join(key, visit.Session, visit.Remaining, m.settings.Limits); err == nil {
 		err = m.send(visit)
 	}

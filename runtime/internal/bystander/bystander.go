@@ -1,4 +1,4 @@
-// Package bystander keeps requests that may be someone else's out of decoys and recordings.
+// Package bystander protects people whose request tripped a check, or who share its connection.
 //
 // Such a request came through a shared proxy, whose connection may carry other users next, or from a
 // browser that was lured into sending it with its user's credentials.
@@ -9,6 +9,10 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strings"
+
+	"honeyfarm/internal/relay"
+	"honeyfarm/internal/wire"
 )
 
 // The reasons for which a request does not pass. Their text is the reason's name in events.
@@ -18,34 +22,86 @@ var (
 )
 
 // signs are the headers that proxies and browsers add.
-var signs = map[string]bool{
-	"via": true, "forwarded": true, "x-forwarded-for": true,
-	"origin": true, "referer": true, "sec-fetch-site": true, "upgrade-insecure-requests": true,
-	"cookie": true, "authorization": true, "proxy-authorization": true,
+var signs = []string{
+	"via", "forwarded", "x-forwarded-for",
+	"origin", "referer", "sec-fetch-site", "upgrade-insecure-requests",
+	"cookie", "authorization", "proxy-authorization",
 }
 
-// isSign takes a lower-case name. A value that opens as a shell function is the attack itself.
-func isSign(name string, value []byte) bool {
-	return signs[name] && !bytes.HasPrefix(value, []byte("() {"))
+// harmless are the headers of someone else's request that a decoy may see. Any other could hold a credential.
+var harmless = []string{
+	"host", "user-agent", "accept", "content-type", "content-length", "transfer-encoding", "range", "request-range",
+	"via", "forwarded", "x-forwarded-for", "origin", "sec-fetch-site",
+}
+
+// isTrigger reports whether a header's value opens as a shell function, and so is the attack itself.
+func isTrigger(value []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(value, " \t"), []byte("() {"))
+}
+
+// isSign takes a lower-case name.
+func isSign(name string, value []byte) bool { return slices.Contains(signs, name) && !isTrigger(value) }
+
+// Guard stands between one diverted connection and its clone.
+type Guard struct {
+	// Request is what the clone and the recording get first.
+	Request []byte
+	// SomeoneElses says that the connection gets one harmless answer, and no more.
+	SomeoneElses bool
+	*Gate
+
+	method string
 }
 
 // Admit judges the request that tripped a check, and the bytes that the server has read after it.
-// It returns the gate for the rest of the connection, and what may go to the clone so far.
-func Admit(client netip.Addr, sharedProxies []netip.Prefix, head, pending []byte) (*Gate, []byte, error) {
-	if slices.ContainsFunc(sharedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(client) }) {
-		return nil, nil, ErrSomeoneElses
+func Admit(attack wire.Attack, sharedProxies []netip.Prefix) (*Guard, error) {
+	guard, err := admit(attack.Head, attack.Pending, false)
+	listed := slices.ContainsFunc(sharedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(attack.Source.Addr()) })
+	if !listed && err != ErrSomeoneElses {
+		return guard, err
 	}
-	gate := &Gate{limit: len(head)}
-	passed, err := gate.Pass(nil, head)
+	// Closing a multiplexed connection would cut off its other streams.
+	if attack.Multiplexed {
+		return nil, ErrSomeoneElses
+	}
+	if guard, err = admit(blank(attack.Head), attack.Pending, true); err != nil {
+		return nil, ErrSomeoneElses
+	}
+	return guard, nil
+}
+
+func admit(head, pending []byte, someoneElses bool) (*Guard, error) {
+	guard := &Guard{SomeoneElses: someoneElses, Gate: &Gate{limit: len(head), single: someoneElses}}
+	passed, err := guard.Pass(nil, head)
+	if err == nil && (len(passed) != len(head) || guard.requests != 1) {
+		err = ErrUnparsable
+	}
+	if guard.limit = maxHead; err == nil {
+		guard.Request, err = guard.Pass(passed, pending)
+	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if len(head) == 0 || len(passed) != len(head) {
-		return nil, nil, ErrUnparsable
+	method, _, _ := bytes.Cut(head, []byte(" "))
+	guard.method = string(method)
+	return guard, nil
+}
+
+// blank leaves a head its request line, its harmless headers and its triggers, and makes it the connection's last.
+func blank(head []byte) (blanked []byte) {
+	for i, line := range lines(head) {
+		name, value, _ := bytes.Cut(line, []byte(":"))
+		if i == 0 || isTrigger(value) || slices.Contains(harmless, strings.ToLower(string(name))) {
+			blanked = append(append(blanked, line...), "\r\n"...)
+		}
 	}
-	gate.limit = maxHead
-	if passed, err = gate.Pass(passed, pending); err != nil {
-		return nil, nil, err
+	return append(blanked, "Connection: close\r\n\r\n"...)
+}
+
+// Answers returns the clone's stream as the client may read it.
+func (g *Guard) Answers(clone relay.Stream) relay.Stream {
+	if !g.SomeoneElses {
+		return clone
 	}
-	return gate, passed, nil
+	return defuse(clone, g.method)
 }

@@ -34,6 +34,8 @@ var (
 type Gate struct {
 	state     state
 	err       error
+	single    bool // all that follows the first request is dropped
+	requests  int
 	limit     int
 	held      []byte // the unfinished head, trailer or line
 	line      int    // where the last line of held starts
@@ -45,6 +47,9 @@ type Gate struct {
 // has appended is still good, and the connection must carry nothing further.
 func (g *Gate) Pass(out, in []byte) ([]byte, error) {
 	for len(in) > 0 && g.err == nil {
+		if g.single && g.requests > 0 && (g.state == inHead || g.state == lost) {
+			break
+		}
 		var taken int
 		switch g.state {
 		case lost:
@@ -111,10 +116,11 @@ func (g *Gate) hold(in []byte) (taken int, complete bool) {
 		g.line = len(g.held)
 		return taken, false
 	case g.state == inTrailer:
-		_, g.err = inspect(lines(g.held[:g.line]))
+		_, g.err = inspect(lines(g.held[:g.line]), false)
 		g.state = inHead
 	case g.line > 0: // else an empty line between requests, which servers skip
 		g.err = g.startRequest(lines(g.held[:g.line]))
+		g.requests++
 	}
 	return taken, true
 }
@@ -151,7 +157,8 @@ func (g *Gate) startChunk() error {
 }
 
 func (g *Gate) startRequest(head [][]byte) error {
-	framing, err := inspect(head[1:])
+	// A single request has been judged already.
+	framing, err := inspect(head[1:], g.single)
 	if err != nil {
 		return err
 	}
@@ -181,7 +188,7 @@ func (g *Gate) startRequest(head [][]byte) error {
 type framing struct{ lengths, codings []string }
 
 // inspect reads header lines. A folded line, or a carriage return within one, could hide a header.
-func inspect(headers [][]byte) (found framing, err error) {
+func inspect(headers [][]byte, allowSigns bool) (found framing, err error) {
 	for _, header := range headers {
 		rawName, value, hasColon := bytes.Cut(header, []byte(":"))
 		if !hasColon || !headerName.Match(rawName) || bytes.IndexByte(value, '\r') >= 0 {
@@ -190,7 +197,7 @@ func inspect(headers [][]byte) (found framing, err error) {
 		}
 		name, value := strings.ToLower(string(rawName)), bytes.Trim(value, " \t")
 		switch {
-		case isSign(name, value):
+		case !allowSigns && isSign(name, value):
 			return found, ErrSomeoneElses
 		case name == "content-length":
 			found.lengths = append(found.lengths, string(value))
@@ -203,10 +210,10 @@ func inspect(headers [][]byte) (found framing, err error) {
 
 func isBlank(line []byte) bool { return string(line) == "\n" || string(line) == "\r\n" }
 
-// lines splits whole lines, and drops their endings.
+// lines splits a block into lines, and drops their endings.
 func lines(block []byte) (split [][]byte) {
 	for line := range bytes.Lines(block) {
-		split = append(split, bytes.TrimSuffix(line[:len(line)-1], []byte("\r")))
+		split = append(split, bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")))
 	}
 	return split
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/netip"
 	"strings"
 	"testing"
 )
@@ -16,8 +15,6 @@ const (
 	plain  = "GET / HTTP/1.1\r\nHost: a\r\n\r\n"
 	victim = "GET /me HTTP/1.1\r\nHost: a\r\nCookie: secret\r\n\r\n"
 )
-
-var client = netip.MustParseAddr("192.0.2.1")
 
 func with(header string) string { return "POST / HTTP/1.1\r\nHost: a\r\n" + header + "\r\n\r\n" }
 
@@ -70,33 +67,6 @@ func TestGate(t *testing.T) {
 				t.Errorf("%s in pieces of %d: %v after %.200q", name, piece, err, got)
 			}
 		}
-	}
-}
-
-func TestAdmit(t *testing.T) {
-	for _, name := range []string{"Via", "Forwarded", "X-Forwarded-For", "Origin", "Sec-Fetch-Site", "Referer",
-		"Upgrade-Insecure-Requests", "Cookie", "Authorization", "Proxy-Authorization"} {
-		if _, _, err := Admit(client, nil, []byte(with(name+": 1")), nil); err != ErrSomeoneElses {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
-	if _, _, err := Admit(client, []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}, []byte(plain), nil); err != ErrSomeoneElses {
-		t.Error("a listed proxy:", err)
-	}
-	if _, _, err := Admit(client, nil, []byte(plain), []byte(victim)); err != ErrSomeoneElses {
-		t.Error("a pipelined victim:", err)
-	}
-	for _, head := range []string{"", "GET / HTTP/1.1\r\n"} {
-		if _, _, err := Admit(client, nil, []byte(head), nil); err != ErrUnparsable {
-			t.Errorf("%q: %v", head, err)
-		}
-	}
-	gate, passed, err := Admit(client, nil, []byte(plain), []byte(victim[:20]))
-	if err != nil || string(passed) != plain {
-		t.Fatalf("half a request: %q, %v", passed, err)
-	}
-	if passed, err := gate.Pass(nil, []byte(victim[20:])); len(passed) > 0 || err != ErrSomeoneElses {
-		t.Errorf("its other half: %q, %v", passed, err)
 	}
 }
 

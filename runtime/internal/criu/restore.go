@@ -163,7 +163,11 @@ type Berth struct {
 // cgroups, and its memory counts there. The caller must Close it.
 func (r *Restorer) Berth(admit func(pid int) error) (*Berth, error) {
 	b := &Berth{restorer: r, admit: admit}
-	return b, b.staff()
+	if err := b.staff(); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
 }
 
 func (b *Berth) staff() (err error) {

@@ -80,15 +80,16 @@ type Event struct {
 		} `json:"hash,omitzero"`
 	} `json:"file,omitzero"`
 	Honeyfarm struct {
-		Version   int    `json:"version"`
-		Session   string `json:"session,omitempty"`
-		Placement string `json:"placement,omitempty"`
-		DecoyHost string `json:"decoy_host,omitempty"`
-		WebNode   string `json:"web_node,omitempty"`
-		Attack    string `json:"attack,omitempty"`
-		Payload   string `json:"payload,omitempty"`
-		Truncated bool   `json:"truncated,omitempty"`
-		Dropped   uint64 `json:"dropped,omitempty"`
+		Version      int    `json:"version"`
+		Session      string `json:"session,omitempty"`
+		Placement    string `json:"placement,omitempty"`
+		DecoyHost    string `json:"decoy_host,omitempty"`
+		WebNode      string `json:"web_node,omitempty"`
+		Attack       string `json:"attack,omitempty"`
+		SomeoneElses bool   `json:"someone_elses,omitempty"`
+		Payload      string `json:"payload,omitempty"`
+		Truncated    bool   `json:"truncated,omitempty"`
+		Dropped      uint64 `json:"dropped,omitempty"`
 	} `json:"honeyfarm"`
 }
 
