@@ -32,7 +32,7 @@ acceptance: export HONEYFARM_COUNTS := full
 acceptance: test ## The same, at full counts
 
 bench: up ## Measure the lab
-	pytest --capture=no molecule/bench
+	python molecule/bench $(BENCH)
 
 test acceptance bench lint unit: HOST_PACKAGES := $(TEST_PACKAGES)
 

@@ -3,12 +3,11 @@
 # Usage: build.sh NAME-KEY...
 #
 # A job holds the files of the checkout that NAME is made from, its recipe among them. A recipe runs in an
-# empty folder, with the job unpacked at $SOURCES, and leaves what it made under $RESULT.
+# empty folder, with the job unpacked at $SOURCES, and leaves what it made under $RESULT. This script is no
+# part of the key, so whatever shapes a result belongs in the recipe or in common.sh.
 set -euo pipefail
 
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8 PATH=/usr/lib/ccache:$PATH
-DEB_BUILD_OPTIONS="parallel=$(nproc) nocheck noautodbgsym terse"
-export DEB_BUILD_OPTIONS DEB_CFLAGS_STRIP=-g DPKG_DEB_COMPRESSOR_TYPE=gzip DPKG_DEB_COMPRESSOR_LEVEL=4
 
 run_job() {
     local name=${1%-*}
@@ -19,7 +18,11 @@ run_job() {
     tar --extract --touch --file "/build/jobs/$1.tar" --directory "$SOURCES"
 
     if ! (cd "$work/tree" && bash "$SOURCES"/packaging/recipes/*.sh "$name") &>"$work/log"; then
-        printf '%s\n' "$name did not build. The builder's $work/log ends:" "$(tail -n 40 "$work/log")" >&2
+        {
+            echo "$name did not build. These are the errors and the last lines of $work/log on the builder."
+            grep -E '(error|Error):|undefined reference|FAILED' "$work/log" | head -n 20 || true
+            tail -n 10 "$work/log"
+        } | cut -c -300 >&2
         return 1
     fi
     (cd "$RESULT/packages" && dpkg-scanpackages . 2>/dev/null) >"$RESULT/index/$name"

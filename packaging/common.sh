@@ -3,6 +3,10 @@
 
 set -euo pipefail
 
+DEB_BUILD_OPTIONS="parallel=$(nproc) nocheck noautodbgsym terse"
+# Only the level changes: lighttpd's packer knows no zstd, and writes broken archives with gzip.
+export DEB_BUILD_OPTIONS DEB_CFLAGS_STRIP=-g DPKG_DEB_COMPRESSOR_LEVEL=1
+
 # Unpack Debian's current source of the package $1, enter it, and
 # apply patches/$1/series on top of Debian's own.
 enter_patched_source() {
@@ -26,6 +30,7 @@ changelog_entry() {
 
 build_debs() {
     dpkg-buildpackage --build=any --no-sign --no-pre-clean
+    printf '%s\n' ../*.deb | xargs -n 1 dpkg-deb --contents >/dev/null
     mv ../*.deb "$RESULT/packages/"
 }
 

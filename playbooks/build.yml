@@ -2,6 +2,6 @@
 - name: Build the packages
   hosts: builders[0]
   gather_facts: false
-  become: "{{ ansible_user | default('root') != 'root' }}"
+  become: true
   roles:
     - honeyfarm.deploy.package_build

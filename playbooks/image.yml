@@ -3,7 +3,7 @@
 - name: Bake the node image
   hosts: all
   gather_facts: false
-  become: "{{ ansible_user | default('root') != 'root' }}"
+  become: true
   tasks:
     - name: Keep packages from starting their services
       ansible.builtin.copy:
