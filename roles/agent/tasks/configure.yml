@@ -13,4 +13,4 @@
     enabled: true
     state: started
   # In check mode, a unit that has yet to be installed cannot be looked at.
-  when: not (ansible_check_mode and (__agent_install is changed or 'msg' in __agent_install))
+  when: __agent_program.stat.exists or not ansible_check_mode

@@ -8,6 +8,22 @@
 - name: Issue the node's certificate
   when: not ansible_check_mode
   block:
+    - name: Install what makes keys
+      ansible.builtin.import_tasks: install.yml
+
+    - name: Make the node's folder for keys
+      ansible.builtin.file:
+        path: "{{ __pki_dir }}"
+        state: directory
+        mode: "0755"
+
+    - name: Make the node's key
+      community.crypto.openssl_privatekey:
+        path: "{{ __pki_dir }}/node.key"
+        type: ECC
+        curve: secp256r1
+        mode: "0600"
+
     - name: Ask for a certificate
       community.crypto.openssl_csr_pipe:
         privatekey_path: "{{ __pki_dir }}/node.key"
@@ -30,7 +46,10 @@
         request: "{{ __pki_request.csr | community.crypto.openssl_csr_info }}"
 
     - name: Sign the request on the controller
-      community.crypto.x509_certificate_pipe:
+      community.crypto.x509_certificate:
+        path: "{{ __pki_issued }}"
+        force: true
+        mode: "0644"
         provider: ownca
         csr_content: "{{ __pki_request.csr }}"
         ownca_path: "{{ __pki_ca_dir }}/ca.crt"
@@ -41,10 +60,12 @@
       become: false
       vars:
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
-      register: __pki_signed
 
-    - name: Install the certificate
+    - name: Install the certificates
       ansible.builtin.copy:
-        content: "{{ __pki_signed.certificate }}"
-        dest: "{{ __pki_dir }}/node.crt"
+        src: "{{ item.value }}"
+        dest: "{{ __pki_dir }}/{{ item.key }}"
         mode: "0644"
+      loop: "{{ {'ca.crt': __pki_ca_dir ~ '/ca.crt', 'node.crt': __pki_issued} | dict2items }}"
+      loop_control:
+        label: "{{ item.key }}"

@@ -5,9 +5,6 @@
 - name: Give the node a certificate
   when: __pki_needed
   block:
-    - name: Install what makes keys
-      ansible.builtin.import_tasks: install.yml
-
     - name: Keep the authority
       ansible.builtin.import_tasks: authority.yml
 

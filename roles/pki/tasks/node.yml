@@ -1,45 +1,24 @@
 ---
-- name: Make the node's folder for keys
-  ansible.builtin.file:
-    path: "{{ __pki_dir }}"
-    state: directory
-    mode: "0700"
-  register: __pki_folder
+- name: Look at the node's key and certificates
+  ansible.builtin.find:
+    paths: "{{ __pki_dir | dirname }}"
+    patterns: [ca.crt, node.crt, node.key]
+    recurse: true
+    get_checksum: true
+  register: __pki_found
 
-- name: Check the node's key and certificate
-  # In check mode there is nothing to look at on a fresh node.
-  when: not (ansible_check_mode and (__pki_install is changed or __pki_folder is changed or not __pki_ca_pem))
-  block:
-    - name: Make the node's key
-      community.crypto.openssl_privatekey:
-        path: "{{ __pki_dir }}/node.key"
-        type: ECC
-        curve: secp256r1
-        mode: "0600"
-        regenerate: full_idempotence
-      register: __pki_key
-
-    - name: Read the node's certificate
-      community.crypto.x509_certificate_info:
-        path: "{{ __pki_dir }}/node.crt"
-        valid_at:
-          due: "+{{ pki_renew_days | int }}d"
-      register: __pki_current
-      failed_when: false
-
-    - name: Trust the authority
-      ansible.builtin.copy:
-        src: "{{ __pki_ca_dir }}/ca.crt"
-        dest: "{{ __pki_dir }}/ca.crt"
-        mode: "0644"
-      register: __pki_trust
-
-    - name: Issue a certificate
-      ansible.builtin.include_tasks: issue.yml
-      when: >-
-        __pki_key is changed or __pki_trust is changed
-        or not __pki_current.valid_at.due | default(false)
-        or __pki_current.public_key_fingerprints.sha256 != __pki_key.fingerprint.sha256
-        or __pki_current.authority_key_identifier != (__pki_ca_pem | community.crypto.x509_certificate_info).subject_key_identifier
-        or __pki_current.subject_ordered != __pki_subject
-        or __pki_current.subject_alt_name != __pki_alt_names
+# The controller keeps a copy of each certificate, so a node that is in order costs one task.
+- name: Issue a certificate
+  ansible.builtin.include_tasks: issue.yml
+  when: >-
+    not (__pki_ca_pem and issued_pem and key and key.mode == '0600'
+         and files[__pki_dir ~ '/ca.crt'].checksum | default('') == __pki_ca_pem | hash('sha1')
+         and files[__pki_dir ~ '/node.crt'].checksum | default('') == issued_pem | hash('sha1')
+         and files[__pki_dir ~ '/node.crt'].mtime >= key.mtime
+         and issued.subject_alt_name == __pki_alt_names
+         and issued.not_after > '%Y%m%d%H%M%SZ' | strftime(now().timestamp() + pki_renew_days | int * 86400, utc=true))
+  vars:
+    files: "{{ dict(__pki_found.files | map(attribute='path') | zip(__pki_found.files)) }}"
+    key: "{{ files[__pki_dir ~ '/node.key'] | default({}) }}"
+    issued_pem: "{{ lookup('ansible.builtin.file', __pki_issued, rstrip=false) if __pki_issued is file else '' }}"
+    issued: "{{ issued_pem | community.crypto.x509_certificate_info }}"

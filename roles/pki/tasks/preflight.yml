@@ -2,7 +2,7 @@
 - name: Check that the node can have a certificate
   ansible.builtin.assert:
     that: not problem
-    fail_msg: "{{ problem }}"
+    fail_msg: "{{ problem or '' }}"
     quiet: true
   when: __pki_needed
   vars:

@@ -11,4 +11,5 @@ __pki_kind: "{{ 'decoy-host' if 'decoy_hosts' in group_names else 'web-node' }}"
 __pki_subject: [[commonName, "{{ inventory_hostname }}"]]
 __pki_alt_names: ["DNS:{{ __pki_kind }}.honeyfarm.invalid"]
 
-__pki_ca_pem: "{{ lookup('ansible.builtin.file', __pki_ca_dir ~ '/ca.crt', errors='ignore') or '' }}"
+__pki_ca_pem: "{{ lookup('ansible.builtin.file', __pki_ca_dir ~ '/ca.crt', rstrip=false) if (__pki_ca_dir ~ '/ca.crt') is file else '' }}"
+__pki_issued: "{{ __pki_ca_dir }}/node-{{ inventory_hostname }}.crt"
