@@ -1,14 +1,11 @@
 """Holding a clone alive, searching it, and running a server on another build of the library."""
 
 import contextlib
-import functools
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 from catalogue import usual_probe
 from client import fresh_source, with_headers
-from lab_tools import CHECKOUT, run
+from lab_tools import CHECKOUT
 from node import Node
 from waiting import until
 
@@ -85,14 +82,6 @@ def the_one(find):
     return until(check, "the clone", timeout=4)
 
 
-@functools.cache
-def build_library(target, flags="-O2"):
-    with tempfile.TemporaryDirectory() as folder:
-        run("make", "-C", "runtime/lib", target, f"BUILD={folder}", f"CFLAGS={flags}")
-        (built,) = Path(folder).rglob(SONAME)
-        return built.read_bytes()
-
-
 def unit_environment(node, name, value):
     drop_in = f"/run/systemd/system/{node.program}.service.d/test-{name}.conf"
     return node.file(drop_in, f"[Service]\nEnvironment={name}={value}\n")
@@ -103,7 +92,7 @@ def unredacted_library(node):
     """A change for Farm.restarted. The packaged library stays where it is."""
     with (
         node.folder() as folder,
-        node.file(f"{folder}/{SONAME}", build_library("unredacted")),
+        node.file(f"{folder}/{SONAME}", (CHECKOUT / "build/unredacted" / SONAME).read_bytes()),
         unit_environment(node, "LD_LIBRARY_PATH", folder),
     ):
         yield

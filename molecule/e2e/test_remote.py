@@ -7,7 +7,8 @@ import traffic
 from catalogue import SHELLSHOCK, shellshock, usual_probe
 from certificates import installed, issue
 from client import fresh_source, request
-from clones import SONAME, build_library
+from clones import SONAME
+from lab_tools import run
 from waiting import until
 
 cgi_servers = pytest.mark.parametrize("server", ["apache", "lighttpd"])
@@ -73,19 +74,26 @@ def test_lost_decoy_host_gives_the_plain_patch_and_never_a_local_decoy(farm, nod
     node.await_decoy_hosts()
 
 
-@pytest.mark.parametrize("server", ["apache", "lighttpd"])
-def test_restores_work_while_nodes_run_different_builds(farm, server, source, keep):
+@pytest.fixture(scope="module")
+def other_library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    run("make", "-C", "runtime/lib", f"BUILD={folder}", "CFLAGS=-O0")
+    return (folder / SONAME).read_bytes()
+
+
+@cgi_servers
+def test_restores_work_while_nodes_run_different_builds(farm, server, source, other_library, keep):
     old, new = farm.groups[server][:2]
     library = new.run("realpath", f"/usr/lib/x86_64-linux-gnu/{SONAME}").strip()
     program = f"/usr/sbin/{new.program}"
     # At the same paths: another compilation of the library, and a server of the same size that says something else.
     altered = new.run_bytes("cat", program).replace(b"404 Not Found", b"404 Not Here!")
-    keep(farm.restarted(new, new.file(library, build_library("all", "-O0")), new.file(program, altered, "755")))
+    keep(farm.restarted(new, new.file(library, other_library), new.file(program, altered, "755")))
 
     shell_on(farm, old, source, "echo old >/tmp/note")
     shell_on(farm, new, source, "echo new >>/tmp/note")
     # As in the middle of an upgrade: the package is replaced, and the workers still run what was there.
-    with old.file(library, build_library("all", "-O0")):
+    with old.file(library, other_library):
         assert shell_on(farm, old, source, READ_NOTE) == "old\nnew\n"
     for node, words in [(new, b"404 Not Here!"), (old, b"404 Not Found")]:
         with farm.only(node), farm.connect(server, source) as connection:

@@ -23,14 +23,12 @@ STORED = ["/var/log/honeyfarm"]
 
 
 def assert_harmless(connection, answer, event):
-    """Either the real server refused, or a decoy gave one answer that a cache or a browser can do nothing with."""
-    if event["event"]["action"] == "refused":
-        assert event["event"]["reason"] == "someone-elses"
-        return
+    """A decoy gave one answer, which a cache or a browser can do nothing with."""
+    assert event["event"]["action"] == "diverted" and event["honeyfarm"]["someone_elses"]
     assert "no-store" in answer.headers["cache-control"]
     assert "set-cookie" not in answer.headers
     assert answer.headers["x-content-type-options"] == "nosniff"
-    assert answer.headers["content-type"].split(";")[0] in ("text/plain", "application/octet-stream")
+    assert answer.headers["content-type"] == "text/plain"
     assert answer.headers["connection"] == "close" and connection.rest() == b""
 
 
@@ -48,7 +46,7 @@ def test_request_with_a_sign_gets_one_harmless_answer_and_its_credentials_go_now
             answer = connection.ask(with_headers(probe.request, sign.format(secret)))
             (event,) = farm.attacks(node.server, source)
             assert_harmless(connection, answer, event)
-        assert probe.is_stock(answer) == (event["event"]["action"] == "refused"), sign
+        assert probe.is_decoys(answer), sign
         assert event["source"]["ip"] == source
         events.append(event)
     assert_not_stored(node, events, [secret.encode()])
@@ -71,7 +69,7 @@ def test_program_in_the_decoy_sees_no_credential_and_chooses_no_header(farm, nod
         answer = connection.ask(raw)
         (event,) = farm.attacks(node.server, source)
         assert_harmless(connection, answer, event)
-    assert secret not in answer.text and "set-cookie" not in answer.headers
+    assert "REQUEST_METHOD=GET" in answer.text and secret not in answer.text
     assert_not_stored(node, [event], [secret.encode()])
 
 
@@ -88,12 +86,11 @@ def test_another_users_request_on_the_attackers_connection_enters_no_decoy(farm,
     theirs, _ = user.request("form")
     with farm.connect(node.server, source, protocol) as connection:
         connection.send(probe.request + theirs if pipelined else probe.request)
-        assert connection.answer().status
+        assert probe.is_decoys(connection.answer())
         if not pipelined:
             connection.send(theirs)
         # A proxy sends the request again on a new connection if this one closes unanswered.
-        answer = connection.answer()
-        assert answer.status is None or "Welcome, alice" in answer.text
+        assert connection.answer().status is None
     events = farm.attacks(node.server, source)
     assert_not_stored(node, events, [form for forms in user.needles().values() for form in forms])
 
