@@ -1,0 +1,19 @@
+---
+- name: Check that the controller has what the decoy image needs
+  ansible.builtin.assert:
+    that:
+      - honeyfarm_state_dir is defined
+      - (decoy_image_programs_dir ~ '/bash') is file
+      - (decoy_image_programs_dir ~ '/init') is file
+    fail_msg: >-
+      {{ 'Set honeyfarm_state_dir to a private folder on the controller, for the seed of the invented data.'
+         if honeyfarm_state_dir is undefined else
+         decoy_image_programs_dir ~ " lacks the decoy's bash or init. Build them with `make packages`." }}
+    quiet: true
+
+- name: Read the paths that decoys may show
+  honeyfarm.deploy.decoy_public_files:
+    paths: "{{ decoy_image_public_paths }}"
+  delegate_to: "{{ __decoy_image_site_host }}"
+  register: __decoy_image_public
+  when: decoy_image_public_paths | length > 0
