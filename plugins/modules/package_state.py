@@ -47,11 +47,18 @@ outdated:
   returned: success
   type: list
   elements: str
+running:
+  description: The services that an upgrade of the outdated packages must leave running.
+  returned: success
+  type: list
+  elements: str
 stamp:
   description: The content of the stamp file, empty when there is none.
   returned: success
   type: str
 """
+
+SERVICES = ("nginx", "apache2", "lighttpd", "honeyfarm-agent")
 
 
 def debian_part(version: str) -> str:
@@ -78,6 +85,11 @@ def candidate_version(module: AnsibleModule, name: str) -> str | None:
 def is_newer(module: AnsibleModule, version: str, built: str) -> bool:
     version, built = debian_part(version), debian_part(built)
     return version != built and module.run_command(["dpkg", "--compare-versions", version, "gt", built])[0] == 0
+
+
+def running_services(module: AnsibleModule) -> list[str]:
+    _, states, _ = module.run_command(["systemctl", "is-active", *SERVICES])
+    return [service for service, state in zip(SERVICES, states.split(), strict=False) if state == "active"]
 
 
 def main() -> None:
@@ -108,10 +120,12 @@ def main() -> None:
                 'security fixes. Build from the current source with "make packages", then run this again.'
             )
 
+    outdated = [name for name, version, state in rows if (version, state) != (versions[name], "installed")]
     stamp = Path(module.params["stamp"])
     module.exit_json(
         installed=installed,
-        outdated=[name for name, version, state in rows if (version, state) != (versions[name], "installed")],
+        outdated=outdated,
+        running=running_services(module) if outdated else [],
         stamp=stamp.read_text() if stamp.exists() else "",
     )
 

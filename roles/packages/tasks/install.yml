@@ -6,13 +6,12 @@
   ansible.builtin.include_tasks: repository.yml
   when: __packages_state.stamp != __packages_stamp
 
-- name: Replace packages from other builds
-  ansible.builtin.apt:
-    name: "{{ __packages_state.outdated | zip(__packages_state.outdated | map('extract', __packages_versions)) | map('join', '=') }}"
-    # Two builds of one Debian version have no order. The preflight has refused a true downgrade.
-    allow_downgrade: true
-  throttle: "{{ packages_at_once }}"
-  when: __packages_state.outdated | length > 0 and not ansible_check_mode
+- name: Upgrade the nodes in turn
+  ansible.builtin.include_tasks: upgrade.yml
+  loop: "{{ ansible_play_batch | batch([packages_at_once | int, 1] | max) }}"
+  loop_control:
+    loop_var: __packages_turn
+  when: inventory_hostname in __packages_turn and __packages_state.outdated | length > 0 and not ansible_check_mode
 
 - name: Install the honeyfarm command
   ansible.builtin.apt:
