@@ -32,8 +32,9 @@ source "lxd" "node" {
 build {
   sources = ["source.lxd.node"]
 
-  provisioner "shell" {
-    inline = ["timeout 60 sh -c 'until ip -4 route | grep -q ^default; do sleep 0.2; done'"]
+  provisioner "shell-local" {
+    execute_command = ["/bin/bash", "{{.Script}}"]
+    inline          = [". '${local.checkout}/scripts/common.sh'", "wait_for_network ${local.container}"]
   }
 
   provisioner "ansible" {

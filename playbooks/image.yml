@@ -42,11 +42,15 @@
       changed_when: false
       failed_when: image_servers.stdout_lines | select('contains', '+honeyfarm') | length != 3
 
-    - name: Turn the services off
-      ansible.builtin.systemd_service:
-        name: "{{ item }}"
-        enabled: false
-      loop: [nginx, apache2, apache-htcacheclean, lighttpd, haproxy, php8.4-fpm, fcgiwrap.socket, fcgiwrap.service]
+    - name: Run the roles' handlers before the scrub
+      ansible.builtin.meta: flush_handlers
+
+    # The module would have systemd reload three times for each of them.
+    - name: Turn the services off  # noqa: command-instead-of-module
+      ansible.builtin.command: >-
+        systemctl disable --no-reload
+        nginx apache2 apache-htcacheclean lighttpd haproxy php8.4-fpm fcgiwrap.socket fcgiwrap.service
+      changed_when: true
 
     - name: Let packages start services again
       ansible.builtin.file:

@@ -28,8 +28,11 @@
     argv: "{{ ['truncate', '--no-create', '--size=0', '/etc/machine-id'] + __image_scrub_logs.files | map(attribute='path') }}"
   changed_when: __image_scrub_logs.matched > 0
 
+# The file module would take a round trip for each of a hundred paths.
 - name: Remove the keys, caches and histories
-  ansible.builtin.file:
-    path: "{{ item }}"
-    state: absent
-  loop: "{{ __image_scrub_found.results | map(attribute='files') | flatten | map(attribute='path') }}"
+  vars:
+    __image_scrub_paths: "{{ __image_scrub_found.results | map(attribute='files') | flatten | map(attribute='path') }}"
+  ansible.builtin.command:
+    argv: "{{ ['rm', '--recursive', '--force', '--'] + __image_scrub_paths }}"
+  changed_when: true
+  when: __image_scrub_paths | length > 0
