@@ -1,7 +1,6 @@
 /* Where honeyfarm stands in Apache's life cycle. */
 #include "ap_honeyfarm.h"
 
-#include "ap_mpm.h"
 #include "http_config.h"
 #include "http_core.h"
 #include "http_protocol.h"
@@ -9,13 +8,11 @@
 static apr_size_t client_headers_note;
 
 /* mod_gnutls keeps its keys where no snapshot would know of them. */
-static int take_snapshot(apr_pool_t *pconf, apr_pool_t *plog, server_rec *server)
+void honeyfarm_snapshot(void)
 {
-    (void)pconf, (void)plog, (void)server;
     if (ap_find_linked_module("mod_gnutls.c"))
         hf_serving();
     hf_snapshot();
-    return DECLINED;
 }
 
 static void start_serving(apr_pool_t *pchild, server_rec *server)
@@ -48,7 +45,6 @@ void honeyfarm_register_hooks(void)
 {
     if (!client_headers_note)
         client_headers_note = ap_register_request_note();
-    ap_hook_mpm(take_snapshot, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_handler(run_cgi_in_decoy, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
