@@ -24,6 +24,7 @@
           {{ ['tar', '--create', '--file', __package_build_jobs_dir ~ '/' ~ item.name ~ '.tar', '--sort=name',
               '--mtime=@0', '--owner=0', '--group=0', '--numeric-owner', '--mode=u=rwX,go=rX',
               '--exclude=runtime/*/build', '--exclude=*.o', '--exclude=cves/*.yml', '--exclude=*.md',
+              '--exclude=patches/*/audit*', '--exclude=runtime/lib/audit',
               '--directory', package_build_source_dir, 'packaging/common.sh',
               'packaging/recipes/' ~ item.recipe ~ '.sh'] + item.inputs
              + (['--directory', package_build_dir] + item.built_inputs if 'built_inputs' in item else []) }}
