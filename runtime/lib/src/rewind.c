@@ -20,7 +20,7 @@ static struct hf_range gap_before(const struct hf_snapshot *snapshot, size_t i)
 
 void hf_snapshot_slim_forks(const struct hf_snapshot *snapshot, bool on)
 {
-    if (!HF_REDACTS)
+    if (!HF_APPLIES("unmap") || !HF_APPLIES("move-back"))
         return;
     for (size_t i = 1; i < snapshot->count; i++) {
         struct hf_range gap = gap_before(snapshot, i);
@@ -40,14 +40,18 @@ static bool restore(const struct hf_region *region)
     case HF_KEEP:
         return true;
     case HF_COPY_BACK:
-        for (size_t at = 0; at < size; at += HF_PAGE)
+        for (size_t at = 0; HF_APPLIES("copy-back") && at < size; at += HF_PAGE)
             if (memcmp(live + at, region->copy + at, HF_PAGE) != 0)
                 memcpy(live + at, region->copy + at, HF_PAGE);
         return true;
     case HF_MOVE_BACK:
+        if (!HF_APPLIES("move-back"))
+            return true;
         return mremap(region->copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, live) == live
             && (region->protection == (PROT_READ | PROT_WRITE) || mprotect(live, size, region->protection) == 0);
     case HF_BLANK:
+        if (!HF_APPLIES("blank-shared"))
+            return true;
         return mmap(live, size, region->protection & ~PROT_EXEC,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == live;
     }
@@ -73,7 +77,7 @@ bool hf_rewind(const struct hf_snapshot *snapshot)
     clear_vector_registers();
     for (size_t i = 0; i <= snapshot->count; i++) {
         struct hf_range gap = gap_before(snapshot, i);
-        if (gap.start < gap.end && munmap((void *)gap.start, gap.end - gap.start))
+        if (HF_APPLIES("unmap") && gap.start < gap.end && munmap((void *)gap.start, gap.end - gap.start))
             return false;
         if (i < snapshot->count && !restore(&snapshot->regions[i]))
             return false;

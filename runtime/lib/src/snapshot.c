@@ -78,7 +78,7 @@ static bool add_region(struct survey *survey, struct hf_mapping mapping, uintptr
 static bool survey_mapping(const struct hf_mapping *mapping, void *survey)
 {
     uintptr_t start = mapping->range.start, end = mapping->range.end;
-    struct hf_range vault = hf_vault_range();
+    struct hf_range vault = HF_APPLIES("openssl-heap") ? hf_vault_range() : (struct hf_range){0, 0};
     if (mapping->backing == HF_STACK)
         start = (uintptr_t)__libc_stack_end & -HF_PAGE;
     return add_region(survey, *mapping, start, end < vault.start ? end : vault.start)
@@ -106,7 +106,8 @@ static void copy_region(const struct hf_region *region)
     for (size_t at = 0; at < size; at += HF_PAGE)
         if (original[at] || memcmp(original + at, original + at + 1, HF_PAGE - 1) != 0)
             memcpy(region->copy + at, original + at, HF_PAGE);
-    hf_secrets_replace(original, region->copy, size);
+    if (HF_APPLIES("values"))
+        hf_secrets_replace(original, region->copy, size);
 }
 
 static void blank_in_copy(const struct hf_snapshot *snapshot, const void *original, size_t size)
@@ -177,7 +178,8 @@ void hf_snapshot(void)
             copy_region(&current->regions[i]);
     uintptr_t frames = (uintptr_t)__libc_stack_end % HF_PAGE;
     blank_in_copy(current, (char *)__libc_stack_end - frames, frames);
-    blank_environment(current);
+    if (HF_APPLIES("environment"))
+        blank_environment(current);
 }
 
 const struct hf_snapshot *hf_snapshot_current(void)

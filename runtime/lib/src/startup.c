@@ -25,7 +25,7 @@ HF_API void free(void *block)
 {
     if (__builtin_expect(hf_starting, 0) && block) {
         hf_frees_are_wiped = true;
-        if (HF_REDACTS)
+        if (HF_APPLIES("wipe-frees"))
             explicit_bzero(block, malloc_usable_size(block));
     }
     __libc_free(block);

@@ -9,6 +9,11 @@
 #define HF_REDACTS 1
 #endif
 
+/* The audit build can switch each wiping rule off, to show that it would notice the loss. */
+#ifndef HF_APPLIES
+#define HF_APPLIES(rule) HF_REDACTS
+#endif
+
 extern bool hf_starting;
 
 /* Whether free() is ours. A preloaded allocator takes its place, and would leave secrets behind. */

@@ -1,0 +1,61 @@
+/* Functions that write to memory, and that DataFlowSanitizer's own runtime does not wrap. */
+#include "shadow.h"
+
+#include <openssl/crypto.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void explicit_bzero(void *bytes, size_t size)
+{
+    memset(bytes, 0, size);
+    set_labels(bytes, size, 0);
+}
+
+void OPENSSL_cleanse(void *bytes, size_t size)
+{
+    explicit_bzero(bytes, size);
+}
+
+void arc4random_buf(void *bytes, size_t size)
+{
+    NEXT(arc4random_buf)(bytes, size);
+    set_labels(bytes, size, 0);
+}
+
+void *mempcpy(void *to, const void *from, size_t size)
+{
+    memcpy(labels_of(to), labels_of(from), size);
+    return (char *)memcpy(to, from, size) + size;
+}
+
+void *memccpy(void *to, const void *from, int last, size_t size)
+{
+    const char *found = memchr(from, last, size);
+    void *end = mempcpy(to, from, found ? (size_t)(found - (const char *)from) + 1 : size);
+    return found ? end : NULL;
+}
+
+char *stpcpy(char *to, const char *from)
+{
+    return (char *)mempcpy(to, from, strlen(from) + 1) - 1;
+}
+
+char *strndup(const char *text, size_t limit)
+{
+    size_t size = strnlen(text, limit);
+    char *copy = malloc(size + 1);
+    if (copy)
+        explicit_bzero(mempcpy(copy, text, size), 1);
+    return copy;
+}
+
+/* An instrumented function's symbol has a suffix. */
+void *__dfsw_dlsym(void *object, const char *name, label, label, label *result)
+{
+    char instrumented[256];
+    snprintf(instrumented, sizeof instrumented, "%s.dfsan", name);
+    void *found = dlsym(object, instrumented);
+    *result = 0;
+    return found ? found : dlsym(object, name);
+}
