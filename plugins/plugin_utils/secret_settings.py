@@ -5,10 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
 from . import values
 from .values import Invalid
 
@@ -47,6 +43,11 @@ def certificates(setting: Any, variable: str) -> list[dict[str, str]]:
 
 
 def _check_pair(name: str, pem: bytes) -> None:
+    # Ansible loads the filters anew for each task and host, and this import takes a tenth of a second.
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
     try:
         certificate = x509.load_pem_x509_certificates(pem)[0]
         key = load_pem_private_key(pem, password=None, unsafe_skip_rsa_key_validation=True)

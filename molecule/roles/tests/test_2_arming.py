@@ -2,7 +2,7 @@ import json
 import subprocess
 
 import yaml
-from role_farm import APACHE, LIGHTTPD, NGINX, PREFIX, SERVERS, playbook, shell
+from role_farm import APACHE, LIGHTTPD, NGINX, PREFIX, SERVERS, eventually, playbook, shell
 
 HONEYPATCH = "playbooks/honeypatch.yml"
 SECRETS = {"secret-from-vault", "secret-in-file", "secret-in-environment", "secret-in-config"}
@@ -12,6 +12,10 @@ PENDING = {"decoy_pool_size": 3, "decoy_timeout": 77}
 
 def armed(server):
     return yaml.safe_load(shell(server.host, "cat /etc/honeyfarm/conf.d/honeypatch.yml"))["cves"]
+
+
+def status(server):
+    return json.loads(shell(server.host, "honeyfarm status --json"))
 
 
 def secrets(server):
@@ -34,9 +38,10 @@ def test_each_node_took_its_own_cves():
     ]
 
 
-def test_agent_runs_with_its_cves(server):
-    status = json.dumps(json.loads(shell(server.host, "honeyfarm status --json")))
-    assert all(cve in status for cve in armed(server))
+def test_agent_has_its_cves_a_warm_decoy_and_a_decoy_host(server):
+    eventually(lambda: status(server)["pool"]["idle"] == 1)
+    assert set(status(server)["armed"]) == set(armed(server))
+    eventually(lambda: [host["up"] for host in status(server)["decoy_hosts"]] == [True])
 
 
 def test_secrets_of_every_kind_are_resolved_for_root_alone(server):
@@ -57,14 +62,14 @@ def test_bad_timeout_stops_the_play():
 
 def test_one_host_that_cannot_nest_containers_stops_all(tmp_path):
     launch = ["lxc", "launch", "--quiet", "--profile", "honeyfarm", "honeyfarm-base", PREFIX + "flat"]
-    subprocess.run(
-        [*launch, "-c", "security.nesting=false", "-c", "raw.lxc=lxc.cap.drop=sys_admin"], input=b"", check=True
-    )
+    unprivileged = ("security.nesting=false", "security.privileged=false", "raw.lxc=lxc.apparmor.profile=unconfined")
+    subprocess.run([*launch, *(f"--config={setting}" for setting in unprivileged)], input=b"", check=True)
     host = {"ansible_connection": "community.general.lxd", "ansible_lxd_host": PREFIX + "flat"}
     (tmp_path / "flat.yml").write_text(yaml.safe_dump({"decoy_hosts": {"hosts": {"flat": host}}}))
     output = refused(HONEYPATCH, "-i", tmp_path / "flat.yml")
     assert output.count("fatal: [") == output.count("fatal: [flat]") == 1
-    assert "security.nesting" in output
+    assert "cannot nest containers" in output
+    assert "security.nesting=true" in output
 
 
 def test_interpreter_and_stock_server_refuse_to_arm(tmp_path):
@@ -83,16 +88,18 @@ def test_short_secret_is_refused():
     assert "redaction_secrets[0] (directive) gives a value under 8 bytes" in output
 
 
-def test_change_of_secrets_reloads_and_prints_none(tmp_path):
+def test_disarming_resizing_and_new_secrets_in_one_run_that_prints_none(tmp_path):
     (tmp_path / "vars.yml").write_text("redaction_secrets: [secret-of-today, {file: /etc/site-password}]")
     main_process = "systemctl show --value -p MainPID lighttpd"
     before = shell(LIGHTTPD.host, main_process)
-    result = playbook(HONEYPATCH, "-vvv", "--diff", "-e", f"@{tmp_path}/vars.yml", honeypatch_cves=[])
+    result = playbook(
+        HONEYPATCH, "-vvv", "--diff", "-e", f"@{tmp_path}/vars.yml", honeypatch_cves=[], decoy_pool_size=2
+    )
     assert result.returncode == 0
     assert not [secret for secret in SECRETS | {"secret-of-today"} if secret in result.stdout]
     assert shell(LIGHTTPD.host, main_process) != before
     for server in SERVERS:
         assert secrets(server) == {"secret-of-today", "secret-in-file"}
-        assert armed(server) == {}
-        assert "CVE-" not in shell(server.host, "honeyfarm status --json")
+        assert not status(server)["armed"]
+        assert status(server)["pool"]["target"] == 2
         assert "secret-of-today" not in shell(server.host, "journalctl")

@@ -1,9 +1,4 @@
 ---
-- name: Load the agent's handler
-  ansible.builtin.import_role:
-    name: honeyfarm.deploy.agent
-    tasks_from: preflight
-
 - name: Arm the listed CVEs and no others
   ansible.builtin.copy:
     content: |
@@ -12,4 +7,4 @@
     dest: /etc/honeyfarm/conf.d/honeypatch.yml
     mode: "0644"
     validate: /usr/bin/honeyfarm check-config %s
-  notify: Reload honeyfarm-agent
+  notify: Have the agent read what is armed

@@ -2,13 +2,15 @@
 - name: Learn which server this is
   ansible.builtin.import_role:
     name: honeyfarm.deploy.webserver
-    tasks_from: settings
+    tasks_from: context
 
 - name: Check the form of redaction_secrets
   ansible.builtin.assert:
-    that: not __redaction_items.problem
-    fail_msg: "{{ __redaction_items.problem }}"
+    that: not problem
+    fail_msg: "{{ problem }}"
     quiet: true
+  vars:
+    problem: "{{ __webserver_named.problem or __redaction_items.problem }}"
 
 - name: Resolve the secrets on the node
   honeyfarm.deploy.redaction_secrets:

@@ -1,7 +1,12 @@
 ---
 # The honeypatch role imports this file too.
-- name: Check the settings
-  ansible.builtin.import_tasks: settings.yml
+- name: Check the web server's settings
+  ansible.builtin.assert:
+    that: not problem
+    fail_msg: "{{ problem }}"
+    quiet: true
+  vars:
+    problem: "{{ __webserver_named.problem or __webserver_checked.problem }}"
 
 - name: Inspect the web server
   honeyfarm.deploy.server_info:

@@ -1,5 +1,6 @@
 ---
-__webserver_server: "{{ webserver_name | trim | lower }}"
+__webserver_named: "{{ webserver_name | honeyfarm.deploy.check_server_name }}"
+__webserver_server: "{{ __webserver_named.value }}"
 __webserver_units: {nginx: nginx, apache: apache2, lighttpd: lighttpd}
 __webserver_unit: "{{ __webserver_units[__webserver_server] }}"
 __webserver_php: php8.4-fpm
