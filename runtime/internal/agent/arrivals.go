@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -77,7 +76,7 @@ func (a *Agent) openArrivals(address string, limits config.Limits) (_ *arrivals,
 		return nil, err
 	}
 	a.checkCRIU(context.Background())
-	if h.restorer, err = criu.NewRestorer(a.serverUID, a.serverGID, filepath.Join(a.paths.Run, "empty")); err != nil {
+	if h.restorer, err = criu.NewRestorer(a.serverUID, a.serverGID, a.paths.Code); err != nil {
 		return nil, err
 	}
 	if h.listener, err = net.Listen("tcp", address); err != nil {
@@ -140,7 +139,7 @@ func (h *arrivals) prime(conn *link.Conn, files []code.File) error {
 
 func (h *arrivals) missing(files []code.File) (hashes []string) {
 	for _, file := range files {
-		if h.cache.Path(file.Hash) == "" && !slices.Contains(hashes, file.Hash) {
+		if !h.cache.Has(file.Hash) && !slices.Contains(hashes, file.Hash) {
 			hashes = append(hashes, file.Hash)
 		}
 	}
@@ -227,11 +226,13 @@ func (h *arrivals) restore(conn *link.Conn, berth *criu.Berth, mappings []code.M
 	if err := h.receive(conn, images); err != nil {
 		return wire.Conn{}, err
 	}
-	paths := map[string]string{}
+	hashes := map[string]string{}
 	for _, mapping := range mappings {
-		paths[mapping.Key] = h.cache.Path(mapping.Hash)
+		if h.cache.Has(mapping.Hash) {
+			hashes[mapping.Key] = mapping.Hash
+		}
 	}
-	clone, err := berth.Restore(images, paths)
+	clone, err := berth.Restore(images, hashes)
 	if err != nil {
 		report("a traveller was not restored", fmt.Errorf("from %s: %w", conn.Peer, err))
 		return wire.Conn{}, errRestoreFailed

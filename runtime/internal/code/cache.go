@@ -60,16 +60,15 @@ func (c *Cache) SetLimit(limit int64) {
 	c.limit = limit
 }
 
-// Path returns where a file is, and counts that as a use. It is empty for a file that is missing.
-func (c *Cache) Path(hash string) string {
+// Has reports whether the folder holds a file of this name, and counts that as a use.
+func (c *Cache) Has(hash string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	file, held := c.files[hash]
-	if !held {
-		return ""
+	if held {
+		c.files[hash] = cached{file.size, time.Now()}
 	}
-	c.files[hash] = cached{file.size, time.Now()}
-	return filepath.Join(c.dir, hash)
+	return held
 }
 
 // Add stores a file, if its content has the hash that names it.

@@ -90,11 +90,11 @@ func TestTheCacheIsBoundedAndSparesWhatIsInUse(t *testing.T) {
 		t.Fatal("a file in use made room:", err)
 	}
 	for _, content := range []string{"aaaa", "bbbb"} {
-		os.Chtimes(cache.Path(named(content).Hash), time.Time{}, time.Unix(1, 0))
+		os.Chtimes(filepath.Join(dir, named(content).Hash), time.Time{}, time.Unix(1, 0))
 	}
 	cache, _ = OpenCache(dir, 8)
-	cache.Path(named("aaaa").Hash)
-	if err := add("cccc"); err != nil || cache.Path(named("aaaa").Hash) == "" || cache.Path(named("bbbb").Hash) != "" {
+	cache.Has(named("aaaa").Hash)
+	if err := add("cccc"); err != nil || !cache.Has(named("aaaa").Hash) || cache.Has(named("bbbb").Hash) {
 		t.Error(err, cache.files)
 	}
 }

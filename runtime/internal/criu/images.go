@@ -19,7 +19,7 @@ import (
 const MaxImage = 512 << 20
 
 // travels matches the images of one plain process. Any other, such as CRIU's copy of a file, stays behind.
-var travels = regexp.MustCompile(`^(inventory|pstree|files|seccomp|pages-1|(fdinfo|core|ids|mm|pagemap|fs|timens)-[0-9]{1,8})\.img$`).MatchString
+var travels = regexp.MustCompile(`^(inventory|pstree|files|pages-1|(fdinfo|core|ids|mm|pagemap|fs)-[0-9]{1,8})\.img$`).MatchString
 
 // Memory is a tmpfs that is mounted nowhere, so it goes with the agent however that ends.
 type Memory struct {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/checkpoint-restore/go-criu/v8/rpc"
 	"golang.org/x/sys/unix"
 
+	"honeyfarm/internal/decoy/thread"
 	"honeyfarm/internal/wire"
 )
 
@@ -27,10 +27,9 @@ const (
 
 // Restorer restores travellers on a decoy host. Until one enters its decoy, it has no network and no files.
 type Restorer struct {
-	uid, gid int
-	emptyDir string
-	network  *os.File
-	pickPID  func() int
+	uid, gid        int
+	network, mounts *os.File
+	pickPID         func() int
 
 	mu     sync.Mutex
 	spare  *restoreWorker
@@ -43,11 +42,8 @@ type restoreWorker struct {
 	conn wire.Conn
 }
 
-// NewRestorer makes a restorer whose travellers get these ids, and emptyDir as their root.
-func NewRestorer(uid, gid int, emptyDir string) (*Restorer, error) {
-	if err := os.MkdirAll(emptyDir, 0o555); err != nil {
-		return nil, err
-	}
+// NewRestorer makes a restorer whose travellers get these ids, and their code from codeDir.
+func NewRestorer(uid, gid int, codeDir string) (*Restorer, error) {
 	limit, err := os.ReadFile("/proc/sys/kernel/pid_max")
 	if err != nil {
 		return nil, err
@@ -56,36 +52,43 @@ func NewRestorer(uid, gid int, emptyDir string) (*Restorer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read pid_max: %w", err)
 	}
-	network, err := emptyNetwork()
+	network, mounts, err := quarantine(codeDir)
 	if err != nil {
-		return nil, fmt.Errorf("make an empty network namespace: %w", err)
+		return nil, err
 	}
-	r := &Restorer{uid: uid, gid: gid, emptyDir: emptyDir, network: network, pickPID: func() int { return freePID(pidMax) }}
+	r := &Restorer{uid: uid, gid: gid, network: network, mounts: mounts, pickPID: func() int { return freePID(pidMax) }}
 	r.refill()
 	return r, nil
 }
 
-func emptyNetwork() (network *os.File, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		var home *os.File
-		if home, err = os.Open("/proc/thread-self/ns/net"); err != nil {
-			return
+// quarantine makes an empty network namespace, and a mount namespace that holds /code and /proc for root alone.
+// A chroot would be simpler, but a process in one may not join its decoy's user namespace.
+func quarantine(codeDir string) (network, mounts *os.File, err error) {
+	err = thread.Disposable(func() (err error) {
+		for _, step := range []func() error{
+			func() error { return unix.Unshare(unix.CLONE_NEWNET | unix.CLONE_NEWNS) },
+			func() error { network, err = os.Open("/proc/thread-self/ns/net"); return err },
+			func() error { mounts, err = os.Open("/proc/thread-self/ns/mnt"); return err },
+			func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") },
+			// Any folder will do to build the new root on.
+			func() error { return unix.Mount("tmpfs", "/sys", "tmpfs", 0, "mode=700,size=4k") },
+			func() error {
+				return errors.Join(unix.Chdir("/sys"), unix.Mkdir("proc", 0o700), unix.Mkdir("code", 0o700))
+			},
+			func() error { return unix.Mount("/proc", "proc", "", unix.MS_BIND|unix.MS_REC, "") },
+			func() error { return unix.Mount(codeDir, "code", "", unix.MS_BIND, "") },
+			func() error { return unix.PivotRoot(".", ".") },
+			func() error { return unix.Unmount(".", unix.MNT_DETACH) },
+		} {
+			if err := step(); err != nil {
+				network.Close()
+				mounts.Close()
+				return fmt.Errorf("make namespaces for travellers: %w", err)
+			}
 		}
-		defer home.Close()
-		if err = unix.Unshare(unix.CLONE_NEWNET); err != nil {
-			return
-		}
-		network, err = os.Open("/proc/thread-self/ns/net")
-		// A thread that cannot go back stays locked, and so ends with this goroutine.
-		if unix.Setns(int(home.Fd()), unix.CLONE_NEWNET) == nil {
-			runtime.UnlockOSThread()
-		}
-	}()
-	<-done
-	return network, err
+		return nil
+	})
+	return network, mounts, err
 }
 
 // freePID draws a number that no process or process group has.
@@ -149,6 +152,7 @@ func (r *Restorer) Close() {
 		r.spare = nil
 	}
 	r.network.Close()
+	r.mounts.Close()
 }
 
 // Berth is the place of one traveller, made ready while it is still being dumped.
@@ -178,11 +182,11 @@ func (b *Berth) staff() (err error) {
 }
 
 // Restore brings a traveller back under a free pid, and returns the connection on which it awaits ENTER.
-// code gives the path here of each external file.
+// code gives the hash of each external file.
 func (b *Berth) Restore(images *Images, code map[string]string) (wire.Conn, error) {
 	r := b.restorer
 	defer time.AfterFunc(respawnDelay, r.refill)
-	socket, err := images.relocate(code, r.emptyDir)
+	socket, err := images.relocate(code)
 	if err != nil {
 		return wire.Conn{}, err
 	}
@@ -194,6 +198,7 @@ func (b *Berth) Restore(images *Images, code map[string]string) (wire.Conn, erro
 			return wire.Conn{}, err
 		}
 		err := b.worker.call(ctx, rpc.CriuReqType_RESTORE, images, &rpc.CriuOpts{
+			JoinNs:    []*rpc.JoinNamespace{{Ns: new("mnt"), NsFile: new(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), r.mounts.Fd()))}},
 			InheritFd: []*rpc.InheritFd{{Key: new(fmt.Sprintf("socket:[%d]", socket)), Fd: new(int32(inheritedFD))}},
 		})
 		if err == nil {

@@ -8,6 +8,7 @@ import (
 
 	core "github.com/checkpoint-restore/go-criu/v8/crit/images/criu-core"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/fdinfo"
+	"github.com/checkpoint-restore/go-criu/v8/crit/images/inventory"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/pstree"
 	"golang.org/x/sys/unix"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	// magicSize is the two numbers that open an image.
-	magicSize = 8
+	// magicSize is the two numbers that open an image. The inventory has only inventoryMagic.
+	magicSize      = 8
+	inventoryMagic = 0x58313116
 	// externalSocket marks the entry for the agent's own end of the traveller's socket.
 	externalSocket = 1
 	// maxEdited bounds an image that is read whole.
@@ -31,8 +33,12 @@ func editEntries[T any, M interface {
 	if len(image) < magicSize {
 		return nil, io.ErrUnexpectedEOF
 	}
-	out := bytes.Clone(image[:magicSize])
-	for rest := image[magicSize:]; len(rest) > 0; {
+	start := magicSize
+	if first, _ := protowire.ConsumeFixed32(image); first == inventoryMagic {
+		start /= 2
+	}
+	out := bytes.Clone(image[:start])
+	for rest := image[start:]; len(rest) > 0; {
 		size, used := protowire.ConsumeFixed32(rest)
 		if used < 0 || int(size) > len(rest)-used {
 			return nil, io.ErrUnexpectedEOF
@@ -71,9 +77,9 @@ func editImage[T any, M interface {
 	return images.root.WriteFile(name, image, 0o600)
 }
 
-// relocate points the traveller's code at this host's copies, and its root at an empty folder. CRIU opens
-// files as root, so a traveller that holds anything else is refused. It returns the old inode of the socket.
-func (i *Images) relocate(code map[string]string, emptyDir string) (socket uint32, err error) {
+// relocate points the traveller's code at this host's copies. A traveller that holds
+// any other file is refused. It returns the old inode of the socket.
+func (i *Images) relocate(code map[string]string) (socket uint32, err error) {
 	err = editImage(i, "files.img", func(entry *fdinfo.FileEntry) error {
 		if entry.GetType() == fdinfo.FdTypes_UNIXSK && len(entry.GetUsk().GetName()) == 0 {
 			if entry.GetUsk().GetUflags()&externalSocket == 0 {
@@ -85,11 +91,10 @@ func (i *Images) relocate(code map[string]string, emptyDir string) (socket uint3
 		if entry.GetType() != fdinfo.FdTypes_REG || file == nil {
 			return fmt.Errorf("the traveller holds a descriptor of type %v", entry.GetType())
 		}
-		path := code[file.GetName()]
-		if file.GetName() == "/" {
-			path = emptyDir
-		}
-		if path == "" {
+		path := file.GetName()
+		if hash := code[path]; hash != "" {
+			path = "/code/" + hash
+		} else if path != "/" {
 			return fmt.Errorf("the traveller holds %.200q, which is not its code", file.GetName())
 		}
 		file.Name, file.Flags = &path, new(uint32(unix.O_RDONLY))
@@ -122,13 +127,28 @@ func (i *Images) renumber(pid, uid, gid int) error {
 			return err
 		}
 	}
-	return editImage(i, fmt.Sprintf("core-%d.img", pid), func(entry *core.CoreEntry) error {
-		return naturalise(entry, uint32(uid), uint32(gid))
-	})
+	// The inventory describes CRIU's own place. A traveller that shares it has no namespace or cgroup to be restored.
+	var home *inventory.InventoryEntry
+	if err := editImage(i, "inventory.img", func(entry *inventory.InventoryEntry) error { home = entry; return nil }); err != nil {
+		return err
+	}
+	if home.GetRootIds() == nil {
+		return errors.New("the inventory is empty")
+	}
+	return errors.Join(
+		editImage(i, fmt.Sprintf("ids-%d.img", pid), func(ids *core.TaskKobjIdsEntry) error {
+			own := home.RootIds
+			ids.PidNsId, ids.NetNsId, ids.IpcNsId, ids.UtsNsId = own.PidNsId, own.NetNsId, own.IpcNsId, own.UtsNsId
+			ids.MntNsId, ids.UserNsId, ids.CgroupNsId, ids.TimeNsId = own.MntNsId, own.UserNsId, own.CgroupNsId, own.TimeNsId
+			return nil
+		}),
+		editImage(i, fmt.Sprintf("core-%d.img", pid), func(entry *core.CoreEntry) error {
+			return naturalise(entry, uint32(uid), uint32(gid), home.GetRootCgSet())
+		}))
 }
 
 // naturalise drops what belonged to the server's unit and its machine. The decoy brings its own confinement.
-func naturalise(entry *core.CoreEntry, uid, gid uint32) error {
+func naturalise(entry *core.CoreEntry, uid, gid, cgroups uint32) error {
 	task, thread, ids := entry.GetTc(), entry.GetThreadCore(), entry.GetThreadCore().GetCreds()
 	if task == nil || ids == nil {
 		return errors.New("the traveller has no identity")
@@ -140,6 +160,7 @@ func naturalise(entry *core.CoreEntry, uid, gid uint32) error {
 	}
 	ids.LsmProfile, ids.LsmSockcreate, ids.ApparmorData = nil, nil, nil
 	thread.SeccompMode, thread.SeccompFilter, thread.PdeathSig = nil, nil, nil
+	task.CgSet, thread.CgSet = &cgroups, &cgroups
 	task.Loginuid, task.OomScoreAdj = nil, nil
 	for resource, limit := range task.GetRlimits().GetRlimits() {
 		var ours unix.Rlimit

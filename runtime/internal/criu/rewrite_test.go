@@ -10,6 +10,7 @@ import (
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/creds"
 	core "github.com/checkpoint-restore/go-criu/v8/crit/images/criu-core"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/fdinfo"
+	"github.com/checkpoint-restore/go-criu/v8/crit/images/inventory"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/pstree"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/regfile"
 	socket "github.com/checkpoint-restore/go-criu/v8/crit/images/sk-unix"
@@ -64,9 +65,9 @@ func end(inode, flags uint32) *fdinfo.FileEntry {
 }
 
 func TestATravellerGetsItsCodeAndNoOtherFile(t *testing.T) {
-	code := map[string]string{"file[1:2]": "/cache/ab", "file[1:3]": ""}
+	code := map[string]string{"file[1:2]": "ab", "file[1:3]": ""}
 	images := folder(t, map[string][]byte{"files.img": image(file("file[1:2]"), file("/"), end(7, 0), end(8, externalSocket))})
-	if inode, err := images.relocate(code, "/empty"); inode != 7 || err != nil {
+	if inode, err := images.relocate(code); inode != 7 || err != nil {
 		t.Fatal(inode, err)
 	}
 	var names []string
@@ -77,24 +78,27 @@ func TestATravellerGetsItsCodeAndNoOtherFile(t *testing.T) {
 		names = append(names, entry.GetReg().GetName())
 		return nil
 	})
-	if !slices.Equal(names, []string{"/cache/ab", "/empty", "", ""}) {
+	if !slices.Equal(names, []string{"/code/ab", "/", "", ""}) {
 		t.Error(names)
 	}
 
 	bound := end(9, 0)
 	bound.Usk.Name = []byte("/run/x")
 	for _, other := range []*fdinfo.FileEntry{file("/etc/shadow"), file("file[1:3]"), bound, {Type: fdinfo.FdTypes_INETSK.Enum()}} {
-		if _, err := folder(t, map[string][]byte{"files.img": image(end(7, 0), other)}).relocate(code, "/empty"); err == nil {
+		if _, err := folder(t, map[string][]byte{"files.img": image(end(7, 0), other)}).relocate(code); err == nil {
 			t.Error("it may hold", other)
 		}
 	}
 }
 
 func TestATravellerGetsANewPIDAndNoPrivilege(t *testing.T) {
+	home := &inventory.InventoryEntry{RootIds: &core.TaskKobjIdsEntry{UtsNsId: new(uint32(1))}}
 	root := &core.CoreEntry{Tc: &core.TaskCoreEntry{}, ThreadCore: &core.ThreadCoreEntry{Creds: &creds.CredsEntry{CapEff: []uint32{1}, Groups: []uint32{0}}}}
 	images := folder(t, map[string][]byte{
 		"pstree.img": image(&pstree.PstreeEntry{Pid: new(uint32(5)), Threads: []uint32{5}}),
-		"core-5.img": image(root), "ids-5.img": nil, "mm-5.img": nil, "pagemap-5.img": nil, "fs-5.img": nil,
+		"core-5.img": image(root), "ids-5.img": image(&core.TaskKobjIdsEntry{UtsNsId: new(uint32(9))}),
+		"inventory.img": append([]byte("\x16\x31\x31\x58"), image(home)[magicSize:]...),
+		"mm-5.img":      nil, "pagemap-5.img": nil, "fs-5.img": nil,
 	})
 	// The second is the retry after a collision.
 	for _, pid := range []int{70, 80} {
@@ -102,6 +106,12 @@ func TestATravellerGetsANewPIDAndNoPrivilege(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	editImage(images, "ids-80.img", func(ids *core.TaskKobjIdsEntry) error {
+		if ids.GetUtsNsId() != 1 {
+			t.Error("it keeps its unit's namespace")
+		}
+		return nil
+	})
 	if err := editImage(images, "core-80.img", func(entry *core.CoreEntry) error {
 		if ids := entry.GetThreadCore().GetCreds(); ids.GetEuid() != 33 || ids.GetFsgid() != 34 || ids.CapEff[0] != 0 || ids.Groups != nil {
 			t.Error(ids)

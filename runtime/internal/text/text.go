@@ -29,6 +29,7 @@ func Safe(s string) string {
 func JSON(value any) ([]byte, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
