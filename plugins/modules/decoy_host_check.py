@@ -75,12 +75,14 @@ def private_mounts() -> None:
 
 def kernel() -> None:
     version = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
-    require(platform.machine() == "x86_64" and version >= (5, 19), f"it runs {platform.release()} on {platform.machine()}")
+    require(
+        platform.machine() == "x86_64" and version >= (5, 19), f"it runs {platform.release()} on {platform.machine()}"
+    )
 
 
 def ids() -> None:
     ranges = [list(map(int, line.split())) for line in Path("/proc/self/uid_map").read_text().splitlines()]
-    covered = any(first <= FIRST_ID and FIRST_ID + ID_COUNT <= first + count for first, _, count in ranges)
+    covered = any(first <= FIRST_ID and first + count >= FIRST_ID + ID_COUNT for first, _, count in ranges)
     require(covered, "it is itself an unprivileged container")
 
 

@@ -28,7 +28,8 @@ options:
 MAX_BYTES = 16 << 20
 MAX_ENTRIES = 5000
 # The decoy's own system, and the node's secrets and state.
-RESERVED = ("/boot", "/dev", "/etc", "/proc", "/root", "/run", "/sys", "/usr/bin", "/usr/sbin", "/var/lib/honeyfarm-decoy")
+RESERVED = ["/boot", "/dev", "/etc", "/proc", "/root", "/run", "/sys", "/usr/bin", "/usr/sbin"]
+RESERVED += ["/var/lib/honeyfarm", "/var/lib/honeyfarm-decoy", "/var/log"]
 
 
 def checked(listed: str) -> Path:
@@ -36,7 +37,9 @@ def checked(listed: str) -> Path:
     if not listed.strip().startswith("/"):
         raise ValueError(f"{listed!r} is not an absolute path.")
     real = path.resolve()
-    if any(p.is_relative_to(reserved) or Path(reserved).is_relative_to(p) for reserved in RESERVED for p in (path, real)):
+    if any(
+        p.is_relative_to(reserved) or Path(reserved).is_relative_to(p) for reserved in RESERVED for p in (path, real)
+    ):
         raise ValueError(f"{path} is part of the system. List only content that any visitor may see.")
     if not real.exists():
         raise ValueError(f"{path} does not exist. Deploy it first, or take it off the list.")

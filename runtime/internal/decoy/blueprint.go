@@ -2,16 +2,19 @@ package decoy
 
 import (
 	"fmt"
+	"hash/crc32"
+	"os"
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"time"
 )
 
 // A blueprint is all that shapes one decoy. Idle decoys made from another are replaced.
 type blueprint struct {
 	site, base         string
 	ownerUID, ownerGID uint32
-	uptimeDays         int
+	uptime             time.Duration // added to the host's
 	diskMB             int
 	each, total        limits
 }
@@ -19,9 +22,8 @@ type blueprint struct {
 // newBlueprint resolves cfg against this host.
 func newBlueprint(cfg Config) (blueprint, error) {
 	b := blueprint{
-		uptimeDays: cfg.UptimeDays,
-		diskMB:     cfg.DiskMB,
-		each:       limits{memory: int64(cfg.MemoryMB) << 20, processes: cfg.Processes, cpuPercent: cfg.CPUPercent},
+		diskMB: cfg.DiskMB,
+		each:   limits{memory: int64(cfg.MemoryMB) << 20, processes: cfg.Processes, cpuPercent: cfg.CPUPercent},
 	}
 	var err error
 	if b.total, err = totalLimits(cfg.TotalMemoryPercent); err != nil {
@@ -33,6 +35,12 @@ func newBlueprint(cfg Config) (blueprint, error) {
 			return b, fmt.Errorf("find the decoy image, which site.yml installs: %w", err)
 		}
 	}
+	// The invented machine id is the same throughout a farm, and so is what follows from it.
+	machine, err := os.ReadFile(filepath.Join(b.site, "etc/machine-id"))
+	if err != nil {
+		return b, fmt.Errorf("read the decoy image, which site.yml installs: %w", err)
+	}
+	b.uptime = 10*24*time.Hour + time.Duration(crc32.ChecksumIEEE(machine)%(200*24*60))*time.Minute
 	owner, err := user.Lookup(cfg.Owner)
 	if err != nil {
 		return b, fmt.Errorf("look up decoy.owner: %w", err)

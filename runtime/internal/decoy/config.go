@@ -26,8 +26,6 @@ type Config struct {
 	Image string `yaml:"image"`
 	// Owner is the user that clones run as. It owns the decoys' user namespaces.
 	Owner string `yaml:"owner"`
-	// UptimeDays is added to the host's uptime inside a decoy.
-	UptimeDays int `yaml:"uptime_days"`
 
 	// Limits of each decoy. Its files count towards its memory, and 100 percent is one CPU.
 	MemoryMB   int `yaml:"memory_mb"`
@@ -65,7 +63,6 @@ func (c Config) Validate() error {
 		{"max_decoys", c.MaxDecoys, 1, 1000},
 		{"pool_size", c.PoolSize, 0, c.MaxDecoys},
 		{"create_rate", c.CreateRate, 1, 100},
-		{"uptime_days", c.UptimeDays, 0, 3650},
 		{"memory_mb", c.MemoryMB, 32, 16384},
 		// Files must not be able to take the memory that the decoy's init needs.
 		{"disk_mb", c.DiskMB, 1, c.MemoryMB / 2},

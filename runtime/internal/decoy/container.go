@@ -54,7 +54,7 @@ func (d *Decoy) lxcConfig(userns string) string {
 		"lxc.cgroup.dir = " + d.pool.group,
 		"lxc.net.0.type = empty",
 		"lxc.net.0.flags = up",
-		fmt.Sprintf("lxc.time.offset.boot = %ds", d.plan.uptimeDays*24*60*60+1),
+		fmt.Sprintf("lxc.time.offset.boot = %ds", d.plan.uptime/time.Second),
 		"lxc.mount.entry = proc proc proc nosuid,nodev,noexec 0 0",
 		"lxc.mount.entry = " + kernelArgumentsFile + " proc/cmdline none bind,ro 0 0",
 		"lxc.autodev = 0",

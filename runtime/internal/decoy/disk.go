@@ -65,7 +65,7 @@ func mountDisk(plan blueprint, userns string, rootID int) (*disk, error) {
 	if err := unix.Mount("/dev/vda1", mergedDir, "overlay", unix.MS_NOSUID, layers); err != nil {
 		return nil, fmt.Errorf("mount overlay: %w", err)
 	}
-	if err := makeDevices(mergedDir+"/dev/", rootID); err != nil {
+	if err := errors.Join(makeDevices(mergedDir+"/dev/", rootID), sealInit(mergedDir+"/usr/sbin/init")); err != nil {
 		return nil, err
 	}
 	merged, err := os.Open(mergedDir)
@@ -112,6 +112,12 @@ func makeDevices(dir string, owner int) error {
 		}
 	}
 	return nil
+}
+
+// sealInit gives the init's program to the host's root, for others to run but not read. The kernel then
+// shuts its /proc entries even to the user namespace's owner, whose other processes could enter by them.
+func sealInit(path string) error {
+	return errors.Join(os.Chown(path, 0, 0), os.Chmod(path, 0o711))
 }
 
 func (k *disk) close() error { return errors.Join(k.merged.Close(), k.upper.Close()) }

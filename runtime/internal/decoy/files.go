@@ -82,7 +82,7 @@ func (c *collector) visit(dir *os.Root, name, path string) error {
 		file.Type = "directory"
 	case info.Mode()&fs.ModeCharDevice != 0 && stat.Rdev == 0:
 		file.Type = "deleted" // overlayfs marks a deletion with this device
-	case int(stat.Uid) == c.disk.rootID:
+	case stat.Uid == 0 || int(stat.Uid) == c.disk.rootID:
 		return nil // ours or LXC's: nothing inside can act as root
 	case info.Mode().IsRegular():
 		file.Type, file.Size = "file", stat.Size

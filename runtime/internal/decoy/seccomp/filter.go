@@ -34,12 +34,14 @@ var (
 	// Other families and protocols load kernel modules, or ignore network namespaces as vsock does.
 	ordinarySocket = code(
 		argument(0),
-		bpf.JumpIf{Val: unix.AF_UNIX, SkipTrue: 9},
+		bpf.JumpIf{Val: unix.AF_UNIX, SkipTrue: 11},
 		bpf.JumpIf{Val: unix.AF_INET, SkipTrue: 4},
 		bpf.JumpIf{Val: unix.AF_INET6, SkipTrue: 3},
-		bpf.JumpIf{Val: unix.AF_NETLINK, SkipFalse: 7},
+		bpf.JumpIf{Val: unix.AF_NETLINK, SkipFalse: 9},
 		argument(2),
-		bpf.JumpIf{Val: unix.NETLINK_ROUTE, SkipTrue: 4, SkipFalse: 5},
+		bpf.JumpIf{Val: unix.NETLINK_ROUTE, SkipTrue: 6, SkipFalse: 7},
+		argument(1),
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: 0xf &^ (unix.SOCK_STREAM | unix.SOCK_DGRAM), SkipTrue: 5},
 		argument(2),
 		bpf.JumpIf{Val: 0, SkipTrue: 2},
 		bpf.JumpIf{Val: unix.IPPROTO_TCP, SkipTrue: 1},
