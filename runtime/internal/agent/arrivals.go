@@ -5,34 +5,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"runtime"
 	"slices"
 	"time"
 
 	"honeyfarm/internal/code"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/criu"
-	"honeyfarm/internal/event"
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
-	"honeyfarm/internal/relay"
-	"honeyfarm/internal/session"
-	"honeyfarm/internal/source"
-	"honeyfarm/internal/wire"
 )
 
 const (
 	// maxCalls leaves room for the watches and warm connections of a few thousand web nodes.
 	maxCalls      = 32768
 	handshakeWait = 5 * time.Second
-	// callWait bounds a call up to its relay. Priming over a slow line takes longest.
+	// callWait leaves time for priming over a slow line.
 	callWait = 2 * time.Minute
 	// maxImages is more than one traveller has.
 	maxImages = 32
 )
-
-var errRestoreFailed = errors.New("restore-failed")
 
 // arrivals is what a decoy host needs in order to take clones from web nodes.
 type arrivals struct {
@@ -43,6 +36,8 @@ type arrivals struct {
 	cancel   func()
 	cache    *code.Cache
 	restorer *criu.Restorer
+	// berths bounds the restores that all web nodes together have under way.
+	berths chan struct{}
 }
 
 // listenOn makes this node a decoy host at address, or no longer one if that is empty.
@@ -68,7 +63,7 @@ func (a *Agent) listenOn(address string, limits config.Limits) error {
 }
 
 func (a *Agent) openArrivals(address string, limits config.Limits) (_ *arrivals, err error) {
-	h := &arrivals{Agent: a, address: address}
+	h := &arrivals{Agent: a, address: address, berths: make(chan struct{}, 4*runtime.NumCPU())}
 	if _, err := a.credentials.Expiry(); err != nil {
 		return nil, err
 	}
@@ -166,90 +161,6 @@ func (h *arrivals) receive(conn *link.Conn, images *criu.Images) error {
 		}
 	}
 	return fmt.Errorf("%s sent too many files", conn.Peer)
-}
-
-// host restores a traveller into its source's decoy, and relays between it and the web node.
-func (h *arrivals) host(conn *link.Conn, offer link.Offer) error {
-	attack, limits := offer.Attack, h.config.Load().Limits
-	if !attack.Source.IsValid() || !wire.ValidID(attack.ID) || !wire.ValidCVE(attack.CVE) || len(offer.Code) > code.MaxFiles {
-		return fmt.Errorf("%s made an offer that names no attack", conn.Peer)
-	}
-	key := session.Key{Source: source.Of(attack.Source.Addr()), Placement: config.Remote}
-	s, err := h.sessions.Join(key, "", min(offer.Timeout, config.MaxTimeout), limits)
-	if err != nil {
-		return err
-	}
-	defer s.Leave()
-	defer context.AfterFunc(s.Context(), func() { conn.Close() })()
-	files := make([]code.File, len(offer.Code))
-	for i, mapping := range offer.Code {
-		files[i] = mapping.File
-	}
-	if err := conn.Send(link.KindAccept, link.Accept{Session: s.ID, Remaining: time.Until(s.Deadline), Missing: h.missing(files)}); err != nil {
-		return err
-	}
-
-	// The web node is still dumping, so these steps cost no time.
-	berth, err := h.restorer.Berth(s.Decoy.Admit)
-	if err != nil {
-		return err
-	}
-	defer berth.Close()
-	s.Named.Do(func() { report("a decoy was not named", s.Decoy.SetHostname(offer.Hostname)) })
-	clone, err := h.restore(conn, berth, offer.Code)
-	if err != nil {
-		return err
-	}
-	resident, err := enter(s.Decoy, clone, true, nil, time.Now().Add(stepWait))
-	if err != nil {
-		return err
-	}
-	conn.SetDeadline(time.Time{})
-	conn.SendBytes(link.KindDone, nil)
-	resident.attend(attack.Script, 0, func(again wire.Message) error { return conn.SendBytes(link.KindAgain, again.Encode()) })
-
-	e := event.OfAttack(attack)
-	e.Event.ID, e.Event.Kind, e.Event.Action, e.Event.Reason = event.NewID(), "event", event.Hosted, ""
-	e.Honeyfarm.Attack, e.Honeyfarm.WebNode = attack.ID, conn.Peer
-	s.Emit(e)
-	h.counts.add("")
-	relay.Relay{Client: conn, Clone: reporting{resident}, Idle: limits.Idle.Duration}.Run(s.Context())
-	return nil
-}
-
-func (h *arrivals) restore(conn *link.Conn, berth *criu.Berth, mappings []code.Mapping) (wire.Conn, error) {
-	images, err := h.memory.NewImages()
-	if err != nil {
-		return wire.Conn{}, err
-	}
-	defer time.AfterFunc(settleDelay, images.Discard)
-	if err := h.receive(conn, images); err != nil {
-		return wire.Conn{}, err
-	}
-	hashes := map[string]string{}
-	for _, mapping := range mappings {
-		if h.cache.Has(mapping.Hash) {
-			hashes[mapping.Key] = mapping.Hash
-		}
-	}
-	clone, err := berth.Restore(images, hashes)
-	if err != nil {
-		report("a traveller was not restored", fmt.Errorf("from %s: %w", conn.Peer, err))
-		return wire.Conn{}, errRestoreFailed
-	}
-	return clone, nil
-}
-
-// reporting passes on all of a clone's AGAIN messages before the end of its answers,
-// after which the web node reads no more.
-type reporting struct{ *resident }
-
-func (r reporting) Read(into []byte) (int, error) {
-	size, err := r.resident.Read(into)
-	if errors.Is(err, io.EOF) {
-		r.hearOut()
-	}
-	return size, err
 }
 
 // show sends the events of a session's recording.

@@ -36,8 +36,9 @@ type departures struct {
 	index  *code.Index
 	fleet  *fleet.Fleet
 	dumper *criu.Dumper
-	// dumps rations CRIU, so that attacks cannot take every core from the servers.
-	dumps chan struct{}
+	// turns rations migrations. Attacks cannot take every core from the servers, and in a burst
+	// some arrive in time where otherwise all would be late.
+	turns chan struct{}
 }
 
 func newDepartures(credentials link.Credentials, dumper *criu.Dumper) departures {
@@ -92,6 +93,14 @@ func (d *diversion) placeRemotely(timeout time.Duration) (relay.Stream, error) {
 	traveller, dismiss, err := m.summon(wait)
 	if err != nil {
 		return nil, err
+	}
+	// One that starts later than this would not arrive in time.
+	select {
+	case m.turns <- struct{}{}:
+		defer func() { <-m.turns }()
+	case <-time.After(time.Until(m.deadline) / 2):
+		dismiss()
+		return nil, errBusy
 	}
 	m.dumped = sync.OnceValues(func() (*criu.Images, error) { return m.dump(ctx, traveller) })
 	go m.dumped()
@@ -159,16 +168,11 @@ func (m *migration) summon(wait time.Duration) (traveller criu.Traveller, dismis
 }
 
 func (m *migration) dump(ctx context.Context, traveller criu.Traveller) (*criu.Images, error) {
-	// A dump that starts later than this could not arrive in time.
-	select {
-	case m.dumps <- struct{}{}:
-		defer func() { <-m.dumps }()
-	case <-time.After(time.Until(m.deadline) * 2 / 3):
-		return nil, errBusy
-	}
 	images, err := m.dumper.Dump(ctx, traveller)
 	if err != nil {
-		report("a traveller was not dumped", err)
+		if !errors.Is(err, context.Canceled) {
+			report("a traveller was not dumped", err)
+		}
 		return nil, errDumpFailed
 	}
 	if dir := m.settings.KeepImages; dir != "" {
@@ -195,7 +199,7 @@ func (m *migration) tryEach(hosts []*fleet.Host) (*fleet.Visit, error) {
 			m.session = nil
 		}
 		// Another host would not help, or would give the source a second decoy.
-		if err == errBusy || err == errDumpFailed || err.Error() == session.ErrTooManyConnections.Error() {
+		if err == errDumpFailed || err.Error() == session.ErrTooManyConnections.Error() {
 			return nil, err
 		}
 		if !wire.ValidReason(err.Error()) {

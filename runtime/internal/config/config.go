@@ -23,6 +23,9 @@ import (
 // MaxTimeout is the longest that a session can last.
 const MaxTimeout = 7 * 24 * time.Hour
 
+// MaxWait is the longest that a clone can be told to wait.
+const MaxWait = 10 * time.Second
+
 // maxCVEs keeps the policy within one message.
 const maxCVEs = 1000
 
@@ -177,7 +180,7 @@ func (c *Config) validate() error {
 	require(min(limits.Sessions, limits.Connections) > 0, "limits.sessions and limits.connections_per_session must be 1 or more")
 	require(limits.Idle.Duration >= time.Second, "limits.idle is %v: give 1s or more", limits.Idle)
 	for _, wait := range []Duration{limits.LocalWait, limits.RemoteWait} {
-		require(wait.Duration >= 10*time.Millisecond && wait.Duration <= 10*time.Second,
+		require(wait.Duration >= 10*time.Millisecond && wait.Duration <= MaxWait,
 			"a wait of %v under limits is not from 10ms to 10s: a bare number is seconds", wait)
 	}
 	require(min(limits.SessionRecording, limits.EventLog, limits.CodeCache) >= 64<<10,
