@@ -25,6 +25,7 @@ WEB_USER = 33
 # The ids of runtime/internal/decoy/userns.go.
 FIRST_ID, ID_COUNT = 0x7000_0000, 4000 << 16
 CGROUPS = Path("/sys/fs/cgroup")
+NEWTIME, NEWNS, NEWCGROUP, NEWUSER, NEWPID, NEWNET = (1 << bit for bit in (7, 17, 25, 28, 29, 30))
 MS_PRIVATE_TREE = 1 << 18 | 1 << 14
 SYS_OPEN_TREE, SYS_MOUNT_SETATTR, AT_FDCWD, AT_EMPTY_PATH = 428, 442, -100, 0x1000
 OPEN_TREE_CLONE, MOUNT_ATTR_IDMAP = 1, 0x100000
@@ -69,7 +70,7 @@ def in_child(probe: Callable[[], None]) -> None:
 
 
 def private_mounts() -> None:
-    os.unshare(os.CLONE_NEWNS)
+    call(libc.unshare(NEWNS))
     call(libc.mount(None, b"/", None, MS_PRIVATE_TREE, None))
 
 
@@ -88,8 +89,8 @@ def ids() -> None:
 
 def namespaces() -> None:
     os.setuid(WEB_USER)
-    os.unshare(os.CLONE_NEWUSER)
-    os.unshare(os.CLONE_NEWNS | os.CLONE_NEWNET | os.CLONE_NEWPID | os.CLONE_NEWCGROUP | os.CLONE_NEWTIME)
+    call(libc.unshare(NEWUSER))
+    call(libc.unshare(NEWNS | NEWNET | NEWPID | NEWCGROUP | NEWTIME))
     in_child(lambda: mount("proc", "/proc"))
 
 
@@ -104,7 +105,7 @@ def overlay() -> None:
 
 def idmapped_mount() -> None:
     if (holder := os.fork()) == 0:
-        os.unshare(os.CLONE_NEWUSER)
+        call(libc.unshare(NEWUSER))
         os.kill(os.getpid(), signal.SIGSTOP)
         os._exit(0)
     os.waitpid(holder, os.WUNTRACED)

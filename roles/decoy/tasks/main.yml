@@ -10,9 +10,8 @@
 
 - name: Replace the idle decoys if their files changed
   ansible.builtin.debug:
-    msg: The decoys' files changed.
-  changed_when: true
-  when: __decoy_image_layer is changed
+    msg: The decoys' files {{ 'changed' if __decoy_image_layer is changed else 'are as they were' }}.
+  changed_when: __decoy_image_layer is changed
   notify: Renew decoys
 
 - name: Make the agent's configuration folder

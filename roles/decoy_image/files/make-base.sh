@@ -16,7 +16,7 @@ unshare --mount mmdebstrap --quiet --mode=root --variant=apt --skip=setup/mknod 
 	trixie "$new" "$@"
 
 # These describe the host that made it. The agent gives each decoy its own devices.
-rm -rf --one-file-system "$new/dev" "$new/etc/hostname" "$new/etc/resolv.conf" "$new/etc/machine-id" \
+rm -rf --one-file-system "${new:?}/dev" "$new/etc/hostname" "$new/etc/resolv.conf" "$new/etc/machine-id" \
 	"$new"/etc/apt/apt.conf.d/*mmdebstrap "$new"/etc/dpkg/dpkg.cfg.d/*mmdebstrap
 if [ $# -gt 0 ]; then
 	: >"$new/etc/apt/sources.list" # a private mirror's address may hold a password
