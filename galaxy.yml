@@ -22,6 +22,5 @@ manifest:
     - recursive-include packaging **
     - recursive-include packer *.pkr.hcl
     - recursive-include terraform *.tf *.py
-    - recursive-include runtime *.go *.c *.h *.S *.map *.md *.service go.mod go.sum Makefile
-    - graft runtime/glue
-    - prune runtime/lib/build
+    - graft runtime
+    - prune runtime/*/build

@@ -33,10 +33,10 @@ missing_packages() {
     done
 }
 
-# Wait for any other build to end, and keep others waiting until this script does: they use the same containers.
+# Wait for any other run of this script to end, and keep the next waiting: they would use the same container.
 lock_builds() {
     mkdir -p "$cache"
-    exec 9>"$cache/lock"
+    exec 9>"$cache/$(basename "$0").lock"
     flock --nonblock 9 || { say "Waiting for another build" && flock 9; }
 }
 
