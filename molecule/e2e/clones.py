@@ -9,7 +9,7 @@ from lab_tools import CHECKOUT
 from node import Node
 from waiting import until
 
-SEARCH = CHECKOUT / "playbooks/files/search_memory.py"
+SEARCH = CHECKOUT / "plugins/module_utils/search_memory.py"
 SONAME = "libhoneyfarm.so.0"
 READ_MEMORY = """
 import os, sys

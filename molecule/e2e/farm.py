@@ -145,8 +145,9 @@ class Farm:
             yield
 
 
-def playbook(name, nodes, **variables):
-    return run("ansible-playbook", f"playbooks/{name}", "--limit", pattern(nodes), "-e", json.dumps(variables))
+def playbook(name, nodes, check=True, **variables):
+    options = ["--limit", pattern(nodes), "-e", json.dumps(variables)]
+    return run("ansible-playbook", f"playbooks/{name}", *options, check=check)
 
 
 def apply_role(name, nodes, **variables):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import arming, balancing, secret_settings, sites
+from ..plugin_utils import arming, balancing, probes, secret_settings, sites
 from ..plugin_utils.values import Invalid
 
 
@@ -31,6 +31,7 @@ class FilterModule:
             "check_certificates": _checked(secret_settings.certificates),
             "check_policy": _checked(arming.policy),
             "check_pool_size": _checked(arming.pool_size),
+            "check_probes": _checked(probes.for_server),
             "check_secrets": _checked(secret_settings.secrets),
             "check_server_name": _checked(sites.server_name),
             "check_webserver": _checked(sites.settings),

@@ -26,7 +26,7 @@ def unrestricted_cves() -> list[str]:
     return sorted({entry["id"] for entry in entries} - {entry["id"] for entry in entries if entry["opt_in"]})
 
 
-def _known_id(value: Any) -> str:
+def known_id(value: Any, variable: str) -> str:
     # Advisories on the web often carry typographic dashes.
     cve = re.sub("[\u2010-\u2015\u2212]", "-", values.word(value)).upper()
     known = sorted({entry["id"] for entry in catalogue.entries()})
@@ -34,7 +34,7 @@ def _known_id(value: Any) -> str:
         return cve
     near = difflib.get_close_matches(cve[:40], known, cutoff=0.75)
     cure = f"Did you mean {' or '.join(near)}?" if near else f"Choose from: {', '.join(known)}."
-    raise Invalid(f"honeypatch_cves holds {value!r}, which is not in the catalogue. {cure}")
+    raise Invalid(f"{variable} holds {value!r}, which is not in the catalogue. {cure}")
 
 
 def _overrides(cves: Any) -> dict[str, dict[str, Any]]:
@@ -43,7 +43,7 @@ def _overrides(cves: Any) -> dict[str, dict[str, Any]]:
     for item in values.words(cves):
         given = item if isinstance(item, Mapping) else {"id": item}
         given = values.fields("An item of honeypatch_cves", given, ("id", "timeout", "placement"))
-        cve = _known_id(given.pop("id", ""))
+        cve = known_id(given.pop("id", ""), "honeypatch_cves")
         if "timeout" in given:
             given["timeout"] = values.duration(f"The timeout of {cve} in honeypatch_cves", given["timeout"])
         if "placement" in given:

@@ -3,7 +3,7 @@ __taint_audit_source_dir: "{{ role_path | realpath | dirname | dirname }}"
 __taint_audit_sources:
   - packaging/common.sh
   - patches
-  - playbooks/files/search_memory.py
+  - plugins/module_utils/search_memory.py
   - roles/taint_audit/files
   - runtime/glue
   - runtime/lib/audit

@@ -1,0 +1,33 @@
+"""The probes that verify.yml sends."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import arming, catalogue
+from .values import Invalid
+
+
+def _request(cve: str, text: Any) -> str:
+    """Take a request as people write it in YAML: with any line ends, and perhaps no empty line."""
+    head, _, body = str(text).replace("\r\n", "\n").lstrip().partition("\n\n")
+    lines = [line.rstrip() for line in head.rstrip().split("\n")]
+    if " HTTP/1." not in lines[0] or max(str(text)) > "\xff":
+        raise Invalid(
+            f"verify_requests has no request for {cve}. Write one in Latin-1 that opens as `GET / HTTP/1.1` does."
+        )
+    return "\r\n".join([*lines, "", body])
+
+
+def for_server(requests: Any, server: str) -> list[dict[str, Any]]:
+    """Return the server's probes. The operator's request for a CVE stands in for all of that CVE's own."""
+    if not isinstance(requests, Mapping):
+        raise Invalid("verify_requests must map CVE ids to requests.")
+    own = {arming.known_id(cve, "verify_requests"): _request(cve, text) for cve, text in requests.items()}
+    return [
+        probe | {"cve": entry["id"], "request": own.get(entry["id"], probe["request"])}
+        for entry in catalogue.entries()
+        if entry["server"] == server
+        for probe in entry["probes"][: 1 if entry["id"] in own else None]
+    ]

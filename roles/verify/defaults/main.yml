@@ -1,0 +1,3 @@
+---
+verify_host: localhost
+verify_requests: {}

@@ -1,0 +1,2 @@
+---
+__verify_probes: "{{ verify_requests | honeyfarm.deploy.check_probes(__webserver_server) }}"
