@@ -144,7 +144,11 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     const request_rec *first = r;
     while (first->prev)
         first = first->prev;
-    struct honeyfarm_note note = {.executes = attack->executes, .act = attack->act};
+    struct honeyfarm_note note;
+    /* Padding would hold whatever was on the stack. */
+    memset(&note, 0, sizeof note);
+    note.executes = attack->executes;
+    note.act = attack->act;
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
     struct hf_request request = {

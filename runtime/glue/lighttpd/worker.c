@@ -81,7 +81,12 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
     if (r->error_handler_saved_status || !hf_armed(cve))
         return HF_PATCHED;
 
-    struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL};
+    struct honeyfarm_note note;
+    /* Padding would hold whatever was on the stack. */
+    memset(&note, 0, sizeof note);
+    note.srv = con->srv;
+    note.socket = con->srv_socket;
+    note.executes = script != NULL;
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
     struct hf_http2 http2;
     struct hf_request request = {

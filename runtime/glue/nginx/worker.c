@@ -68,7 +68,7 @@ static struct hf_text rebuild_head(ngx_http_request_t *r)
 static bool describe_http2(ngx_http_request_t *r, struct hf_http2 *state)
 {
     ngx_http_v2_connection_t *h2c = r->stream ? r->stream->connection : NULL;
-    if (h2c == NULL || h2c->processing != 1 || h2c->state.padding || r->request_body || !r->stream->in_closed)
+    if (h2c == NULL || h2c->processing != 1 || h2c->state.padding || !r->stream->in_closed || r->headers_in.content_length_n > 0)
         return false;
     if (ngx_honeyfarm_http2_input.data == NULL && (h2c->state.length || h2c->state.buffer_used || h2c->state.incomplete))
         return false;
@@ -90,7 +90,12 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
     if (r != r->main || c->error || !hf_armed(attack->cve) || ngx_connection_local_sockaddr(c, NULL, 0) != NGX_OK)
         return HF_PATCHED;
 
-    ngx_honeyfarm_note_t note = {.listening = c->listening, .addr_conf = r->http_connection->addr_conf, .act = attack->act};
+    ngx_honeyfarm_note_t note;
+    /* Padding would hold whatever was on the stack. */
+    ngx_memzero(&note, sizeof note);
+    note.listening = c->listening;
+    note.addr_conf = r->http_connection->addr_conf;
+    note.act = attack->act;
     ngx_memcpy(note.facts, attack->facts, attack->facts_size);
     struct hf_request request = {
         .cve = attack->cve,

@@ -38,7 +38,7 @@ static bool take_token(struct hf_policy *policy, const struct sockaddr *source)
 
 static void copy_address(struct sockaddr_storage *to, const struct sockaddr *from)
 {
-    memcpy(to, from, from->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in));
+    memcpy(to, from, from->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : offsetof(struct sockaddr_in, sin_zero));
 }
 
 /* The agent picks a decoy while the worker forks. A full backlog fails at once. */
@@ -64,7 +64,8 @@ static bool fork_for(const struct hf_request *request, const struct hf_snapshot 
     /* Only the bytes in use: the rest of these buffers is whatever the worker last had there. */
     carry->policy.size = policy->size;
     memcpy(carry->policy.bytes, policy->bytes, policy->size);
-    carry->hello = (struct hf_message){.bytes = carry->hello_bytes, .size = hello->size};
+    carry->hello.bytes = carry->hello_bytes;
+    carry->hello.size = hello->size;
     memcpy(carry->hello_bytes, hello->bytes, hello->size);
 
     bool forked = hf_spawn(carry, pump);
