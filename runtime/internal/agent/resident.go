@@ -93,7 +93,7 @@ func (r *resident) converse(script string, delay time.Duration, again func(wire.
 		}
 		packet.Discard()
 		if packet.Kind != wire.Again {
-			return fmt.Errorf("got message %d in place of AGAIN", packet.Kind)
+			return fmt.Errorf("got %v in place of AGAIN", packet.Kind)
 		}
 		if err := again(packet.Message); err != nil {
 			return err

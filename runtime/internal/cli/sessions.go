@@ -23,9 +23,9 @@ type session struct {
 }
 
 // readSessions lists the stored sessions, oldest first, after a running agent has written out what it holds.
-func readSessions(paths config.Paths) ([]session, error) {
+func readSessions(paths config.Paths, prefix string) ([]session, error) {
 	_, askErr := agent.Ask(paths, agent.Report)
-	summaries, err := recording.List(paths.Sessions)
+	summaries, err := recording.List(paths.Sessions, prefix)
 	sessions := make([]session, len(summaries))
 	for i, summary := range summaries {
 		sessions[i] = session{summary, "live"}
@@ -56,7 +56,7 @@ func sessionsCommand(o *options) *cobra.Command {
 					return fmt.Errorf("--source: %w", err)
 				}
 			}
-			sessions, err := readSessions(o.paths())
+			sessions, err := readSessions(o.paths(), "")
 			if err != nil {
 				return err
 			}

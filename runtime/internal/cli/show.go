@@ -44,8 +44,8 @@ func showCommand(o *options) *cobra.Command {
 			}
 			return nil
 		},
-		ValidArgsFunction: func(*cobra.Command, []string, string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-			summaries, _ := recording.List(o.paths().Sessions)
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+			summaries, _ := recording.List(o.paths().Sessions, typed)
 			for _, summary := range summaries {
 				ids = append(ids, summary.ID)
 			}
@@ -74,24 +74,18 @@ func find(paths config.Paths, prefix string) (*story, error) {
 	if !idPrefix.MatchString(prefix) {
 		return nil, fmt.Errorf("%.40q is no id: give 4 to 16 hex digits, as `honeyfarm sessions` lists them", prefix)
 	}
-	sessions, err := readSessions(paths)
+	sessions, err := readSessions(paths, prefix)
 	if err != nil {
 		return nil, err
 	}
 	var matches []*story
 	for _, s := range sessions {
-		if strings.HasPrefix(s.ID, prefix) {
-			matches = append(matches, &story{Session: &s})
-		}
+		matches = append(matches, &story{Session: &s})
 	}
 	if len(matches) == 0 {
 		err = event.Search(paths.Log, `"id":"`+prefix, func(e *event.Event) bool {
 			if strings.HasPrefix(e.Event.ID, prefix) {
-				match := &story{Event: e}
-				if at := slices.IndexFunc(sessions, func(s session) bool { return s.ID == e.Honeyfarm.Session }); at >= 0 {
-					match.Session = &sessions[at]
-				}
-				matches = append(matches, match)
+				matches = append(matches, &story{Event: e})
 			}
 			return len(matches) == 0 || len(matches) == 1 && matches[0].Event.Event.ID != prefix
 		})
@@ -104,7 +98,13 @@ func find(paths config.Paths, prefix string) (*story, error) {
 	case len(matches) > 1:
 		return nil, fmt.Errorf("several ids start with %s: give more digits", prefix)
 	}
-	return matches[0], nil
+	found := matches[0]
+	if found.Event != nil && found.Event.Honeyfarm.Session != "" {
+		if sessions, err = readSessions(paths, found.Event.Honeyfarm.Session); len(sessions) == 1 {
+			found.Session = &sessions[0]
+		}
+	}
+	return found, err
 }
 
 func (s *story) readTimeline(ctx context.Context, paths config.Paths) (err error) {

@@ -48,9 +48,11 @@ func (c *Census) Take(uid int, programs []string) (pids []int, files []File) {
 
 func runs(pid, uid int, programs []string) bool {
 	name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
-	if !slices.Contains(programs, strings.TrimSpace(string(name))) {
-		return false
-	}
+	return slices.Contains(programs, strings.TrimSpace(string(name))) && RunsAs(pid, uid)
+}
+
+// RunsAs reports whether a process has this uid, and no other to go back to.
+func RunsAs(pid, uid int) bool {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return bytes.Contains(status, fmt.Appendf(nil, "\nUid:\t%d\t", uid))
+	return bytes.Contains(status, fmt.Appendf(nil, "\nUid:\t%[1]d\t%[1]d\t%[1]d\t%[1]d\n", uid))
 }

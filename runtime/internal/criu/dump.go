@@ -67,7 +67,13 @@ func (d *Dumper) Dump(ctx context.Context, traveller Traveller) (*Images, error)
 	for _, mapping := range traveller.Code {
 		external = append(external, mapping.Key)
 	}
-	if err := w.call(ctx, rpc.CriuReqType_DUMP, images, &rpc.CriuOpts{Pid: new(int32(traveller.PID)), External: external}); err != nil {
+	// The pid may have passed to another process, or its process have run a set-uid program.
+	if !code.RunsAs(traveller.PID, d.uid) {
+		err = fmt.Errorf("process %d is not the server's", traveller.PID)
+	} else if err = w.call(ctx, rpc.CriuReqType_DUMP, images, &rpc.CriuOpts{Pid: new(int32(traveller.PID)), External: external}); err == nil {
+		err = images.belongTo(traveller.PID, d.uid)
+	}
+	if err != nil {
 		images.Discard()
 		return nil, err
 	}

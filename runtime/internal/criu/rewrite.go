@@ -77,6 +77,16 @@ func editImage[T any, M interface {
 	return images.root.WriteFile(name, image, 0o600)
 }
 
+// belongTo fails unless the images are of a process with this uid alone.
+func (i *Images) belongTo(pid, uid int) error {
+	return editImage(i, fmt.Sprintf("core-%d.img", pid), func(entry *core.CoreEntry) error {
+		if ids, want := entry.GetThreadCore().GetCreds(), uint32(uid); ids.GetUid() != want || ids.GetEuid() != want || ids.GetSuid() != want {
+			return errors.New("the process is not the server's")
+		}
+		return nil
+	})
+}
+
 // relocate points the traveller's code at this host's copies. A traveller that holds
 // any other file is refused. It returns the old inode of the socket.
 func (i *Images) relocate(code map[string]string) (socket uint32, err error) {

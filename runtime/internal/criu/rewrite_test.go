@@ -100,6 +100,9 @@ func TestATravellerGetsANewPIDAndNoPrivilege(t *testing.T) {
 		"inventory.img": append([]byte("\x16\x31\x31\x58"), image(home)[magicSize:]...),
 		"mm-5.img":      nil, "pagemap-5.img": nil, "fs-5.img": nil,
 	})
+	if images.belongTo(5, 0) != nil || images.belongTo(5, 33) == nil {
+		t.Error("root's process is taken for the server's")
+	}
 	// The second is the retry after a collision.
 	for _, pid := range []int{70, 80} {
 		if err := images.renumber(pid, 33, 34); err != nil {

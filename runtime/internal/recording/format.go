@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"honeyfarm/internal/event"
@@ -90,14 +91,17 @@ func ReadSummary(dir, id string) (Summary, error) {
 	return summary, nil
 }
 
-// List returns the sessions that can be read, oldest first.
-func List(dir string) ([]Summary, error) {
+// List returns the readable sessions whose ids start with prefix, oldest first.
+func List(dir, prefix string) ([]Summary, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	summaries := []Summary{}
 	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
 		if summary, err := ReadSummary(dir, entry.Name()); err == nil {
 			summaries = append(summaries, summary)
 		}

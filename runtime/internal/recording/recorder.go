@@ -116,14 +116,14 @@ func (r *Recorder) KeepFiles(keep func(dir string)) {
 	}
 }
 
-// End finishes the recording. One that holds nothing leaves no trace.
+// Abandon undoes Begin for a recording to which nothing was added.
+func (r *Recorder) Abandon() { r.store.retire(r) }
+
+// End finishes the recording.
 func (r *Recorder) End(reason string) {
-	used, _ := r.store.usage(r)
 	r.mu.Lock()
 	r.summary.Ended, r.summary.EndReason = time.Now().UTC(), reason
-	if used > 0 || r.summary.Attacks > 0 {
-		r.enqueue()
-	}
+	r.enqueue()
 	r.mu.Unlock()
 	r.store.Flush()
 	r.store.retire(r)

@@ -83,7 +83,7 @@ func TestTheOldestEndedSessionsMakeRoomAcrossRestarts(t *testing.T) {
 			recorder.End("timeout")
 		}
 	}
-	left, _ := List(dir)
+	left, _ := List(dir, "")
 	if size := sizeOf(dir); size > limit || len(left) < 10 || left[0].ID != id(0) || left[1].ID != id(62-len(left)) {
 		t.Errorf("%d bytes hold %v", size, left)
 	}

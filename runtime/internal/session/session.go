@@ -43,6 +43,7 @@ func (s *Session) Leave() {
 	s.table.mu.Lock()
 	if s.connections--; s.connections == 0 && s.client.Load() == nil {
 		s.table.remove(s, "unused")
+		s.recorder.Abandon()
 	}
 	s.table.mu.Unlock()
 	s.attended.Done()
@@ -90,7 +91,6 @@ func (s *Session) run() {
 	s.attended.Wait()
 	if s.client.Load() == nil {
 		s.destroy("")
-		s.recorder.End(s.endReason)
 		return
 	}
 	s.recorder.KeepFiles(s.destroy)

@@ -110,7 +110,7 @@ func (t *Table) start(key Key, id string, timeout time.Duration) (*Session, erro
 	}
 	if key.DecoyHost == "" {
 		if s.Decoy, err = t.take(); err != nil {
-			t.running.Go(func() { s.recorder.End("") })
+			s.recorder.Abandon()
 			return nil, err
 		}
 		s.Decoy.Observe(func(observation decoy.Observation) { s.Emit(observed(observation)) })

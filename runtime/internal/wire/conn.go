@@ -165,11 +165,11 @@ func (c Conn) Expect(kind Kind, deadline time.Time) (Packet, error) {
 		}
 	}
 	if err != nil {
-		return Packet{}, fmt.Errorf("wait for message %d: %w", kind, err)
+		return Packet{}, fmt.Errorf("wait for %v: %w", kind, err)
 	}
 	if packet.Kind != kind {
 		packet.Discard()
-		return Packet{}, fmt.Errorf("got message %d in place of %d", packet.Kind, kind)
+		return Packet{}, fmt.Errorf("got %v in place of %v", packet.Kind, kind)
 	}
 	return packet, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Version is the first byte of every message.
@@ -34,6 +35,14 @@ const (
 	Taken
 	Released
 )
+
+func (k Kind) String() string {
+	names := strings.Fields("POLICY REFUSAL HELLO REFUSE ENTER ENTERED SETTLED AGAIN MIGRATE READY TAKEN RELEASED")
+	if k < Policy || k > Released {
+		return fmt.Sprint("message ", byte(k))
+	}
+	return names[k-Policy]
+}
 
 // Tag names a field.
 type Tag byte
