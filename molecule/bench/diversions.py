@@ -113,6 +113,9 @@ def measure_remote(farm, server, rounds):
     node, probe = farm.groups[server][0], usual_probe(server)
     programs = [each for each in probes_of(server) if each.executes][:1]
 
+    # No check of nginx answers a request that has a body.
+    sizes = [0] if server == "nginx" else PAYLOADS_KB
+
     def bare():
         return median(node.run_script(HERE / "bare_criu.py", {"pid": parked, "count": REMOTE_SAMPLES}))
 
@@ -129,15 +132,16 @@ def measure_remote(farm, server, rounds):
     ):
         node.await_decoy_hosts()
         runs = {"bare": bare, "control": bare}
-        runs |= {size: lambda size=size: diverted(probe, size * 1024) for size in PAYLOADS_KB}
+        runs |= {size: lambda size=size: diverted(probe, size * 1024) for size in sizes}
         runs |= {each.cve + " running a program": lambda each=each: diverted(each) for each in programs}
         times = interleave(runs, rounds)
 
-    bare_times, largest = times.pop("bare"), PAYLOADS_KB[-1]
+    bare_times, largest = times.pop("bare"), sizes[-1]
     yield Figure("bare CRIU dump and restore", "ms", bare_times)
     yield Figure("bare / bare (control)", "×", ratios(times.pop("control"), bare_times))
     yield Figure("round trip, no payload", "ms", times[0])
     for name, samples in times.items():
         label = f"{name} KB" if name in PAYLOADS_KB else name
         yield Figure(f"round trip / bare, {label}", "×", ratios(samples, bare_times), at_most=2)
-    yield Figure(f"{largest} KB / no payload", "×", ratios(times[largest], times[0]), at_most=1.1)
+    if largest:
+        yield Figure(f"{largest} KB / no payload", "×", ratios(times[largest], times[0]), at_most=1.1)

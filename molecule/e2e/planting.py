@@ -5,7 +5,6 @@ import contextlib
 import gzip
 import itertools
 import secrets
-import socket
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -121,9 +120,7 @@ class Crowd:
 
     def needles(self):
         needles = self.past.needles() | self.present.needles()
-        # As in a sockaddr. The four bytes of an address alone would turn up by chance.
-        sampled = [connection.address for connection, *_ in self.waiting[:SAMPLED_CONNECTIONS]]
-        needles["packed address"] = [port.to_bytes(2, "big") + socket.inet_aton(ip) for ip, port in sampled]
+        needles["packed address"] = [connection.packed_address for connection, *_ in self.waiting[:SAMPLED_CONNECTIONS]]
         if self.protocol != "http":
             rows = [line.split() for line in self.key_log.read_text().splitlines() if not line.startswith("#")]
             keys = [bytes.fromhex(key) for name, _, key in rows if name == "CLIENT_RANDOM" or name.endswith("SECRET_0")]

@@ -38,7 +38,7 @@ def crowded(farm, node, protocol, requests=None, clients=None):
 
 
 def search_images(farm, node, clone, folder, needles):
-    (event,) = farm.attacks(node.server, clone.source)
+    (event,) = farm.attacks(node.server, clone.connection.address[0])
     images = f"{folder}/{event['event']['id']}"
     until(lambda: node.call(f"test -s {images}/inventory.img && ls {images}/pages-*").returncode == 0, "the images")
     found = search(node, needles | {"configuration": [b"/var/www/html"]}, paths=[images])
