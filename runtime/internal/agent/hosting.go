@@ -67,7 +67,10 @@ func (h *arrivals) host(conn *link.Conn, offer link.Offer) error {
 	}
 	vacate()
 	conn.SetDeadline(time.Time{})
-	conn.SendBytes(link.KindDone, nil)
+	if err := conn.SendBytes(link.KindDone, nil); err != nil {
+		resident.entered.Discard()
+		return errors.Join(err, resident.Close())
+	}
 	resident.attend(attack.Script, 0, func(again wire.Message) error { return conn.SendBytes(link.KindAgain, again.Encode()) })
 
 	e := event.OfAttack(attack)

@@ -23,6 +23,9 @@ var (
 	ErrStopping           = errors.New("agent-stopping")
 )
 
+// lastCall is how close to its timeout a session gives way to a new one, since it could not answer an attack in time.
+const lastCall = 250 * time.Millisecond
+
 // Decoy is what a session needs of a *decoy.Decoy.
 type Decoy interface {
 	Namespaces() []*os.File
@@ -74,6 +77,9 @@ func (t *Table) Join(key Key, id string, timeout time.Duration, limits config.Li
 	s := t.live[key]
 	if s != nil && id != "" && s.ID != id {
 		t.remove(s, "decoy-host-ended-it")
+		s = nil
+	} else if s != nil && id == "" && time.Until(s.Deadline) < lastCall {
+		t.remove(s, "timeout")
 		s = nil
 	}
 	if s == nil {
