@@ -35,9 +35,16 @@ static void drop_transport_hooks(apr_array_header_t *hooks)
         hooks->nelts = kept;
 }
 
-static int act_on_first_request(request_rec *r, int lookup)
+/* Stands in for the check that fired in the worker. */
+static int meet_first_request(request_rec *r, int lookup)
 {
-    return lookup || r->connection->keepalives || r->prev ? DECLINED : note->act(r, note->facts);
+    struct honeyfarm_attack attack = note->attack;
+    attack.facts = note->facts;
+    if (lookup || r->connection->keepalives || r->prev)
+        return DECLINED;
+    if (hf_role() == HF_REFUSING)
+        return attack.refusal ? attack.refusal : DECLINED;
+    return attack.act ? honeyfarm_meet(r, &attack) : DECLINED;
 }
 
 static conn_rec *adopt(const struct hf_arrival *arrival, apr_pool_t *pool, apr_socket_t **socket)
@@ -69,10 +76,9 @@ void honeyfarm_serve(const struct hf_arrival *arrival)
 
     note = (const struct honeyfarm_note *)arrival->note;
     /* The script must be in the decoy before Apache looks for it. */
-    if (note->executes)
+    if (note->attack.executes)
         hf_before_program();
-    if (note->act && hf_role() == HF_IN_DECOY)
-        ap_hook_quick_handler(act_on_first_request, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_quick_handler(meet_first_request, NULL, NULL, APR_HOOK_MIDDLE);
     drop_transport_hooks(ap_hook_get_pre_connection());
     drop_transport_hooks(ap_hook_get_process_connection());
     drop_transport_hooks(ap_hook_get_pre_read_request());

@@ -67,8 +67,9 @@ static void put_content(request_rec *r, struct range range)
         ap_rputc(at < (apr_off_t)sizeof page - 1 ? page[at] : '\n', r);
 }
 
-static int answer(request_rec *r, const struct facts *facts)
+static int answer(request_rec *r, const void *known)
 {
+    const struct facts *facts = known;
     const char *list = ranges_of(r);
     struct range range;
     int status = ap_discard_request_body(r);
@@ -96,19 +97,6 @@ static int answer(request_rec *r, const struct facts *facts)
     return OK;
 }
 
-static int meet(request_rec *r, const void *facts)
-{
-    struct honeyfarm_attack attack = {.cve = "CVE-2011-3192", .act = meet, .facts = facts, .facts_size = sizeof(struct facts)};
-    switch (honeyfarm_divert(r, &attack)) {
-    case HF_VULNERABLE:
-        return answer(r, facts);
-    case HF_DIVERTED:
-        return DONE;
-    default:
-        return DECLINED;
-    }
-}
-
 int honeyfarm_cve_2011_3192(request_rec *r)
 {
     const char *list = ranges_of(r);
@@ -116,5 +104,6 @@ int honeyfarm_cve_2011_3192(request_rec *r)
         return DECLINED;
     struct facts facts = {.size = r->finfo.size, .modified = r->finfo.mtime};
     apr_cpystrn(facts.type, r->content_type ? r->content_type : "text/plain", sizeof facts.type);
-    return meet(r, &facts);
+    struct honeyfarm_attack attack = {.cve = "CVE-2011-3192", .act = answer, .facts = &facts, .facts_size = sizeof facts};
+    return honeyfarm_meet(r, &attack);
 }

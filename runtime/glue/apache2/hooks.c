@@ -2,11 +2,12 @@
 #include "ap_honeyfarm.h"
 
 #include "ap_mpm.h"
+#include "apr_strings.h"
 #include "http_config.h"
 #include "http_core.h"
 #include "http_protocol.h"
 
-static apr_size_t client_headers_note;
+static apr_size_t client_headers_note, mark_note;
 
 /* mod_gnutls keeps its keys where no snapshot would know of them. */
 static int take_snapshot(apr_pool_t *pconf, apr_pool_t *plog, server_rec *server)
@@ -39,6 +40,33 @@ const apr_table_t *honeyfarm_client_headers(request_rec *r)
     return *ap_get_request_note(r, client_headers_note);
 }
 
+bool honeyfarm_mark(request_rec *r, const struct honeyfarm_attack *attack)
+{
+    if (r->connection->master || !hf_armed(attack->cve))
+        return false;
+    *ap_get_request_note(r, mark_note) = apr_pmemdup(r->pool, attack, sizeof *attack);
+    r->connection->keepalive = AP_CONN_CLOSE;
+    return true;
+}
+
+/* Runs after the modules that set the client's address, and before any that could answer. */
+static int meet_marked_request(request_rec *r)
+{
+    const struct honeyfarm_attack *attack = *ap_get_request_note(r, mark_note);
+    if (!attack)
+        return DECLINED;
+    int status = honeyfarm_meet(r, attack);
+    return status == DECLINED ? HTTP_BAD_REQUEST : status == OK ? DONE : status;
+}
+
+/* Whatever the code around a check made of the dead connection. */
+static int log_diversion(request_rec *r)
+{
+    if (r->connection->aborted && apr_table_get(r->notes, "honeyfarm_id"))
+        r->status = HF_LOGGED_STATUS;
+    return DECLINED;
+}
+
 static int run_cgi_in_decoy(request_rec *r)
 {
     return hf_role() == HF_IN_DECOY && honeyfarm_is_cgi(r->handler) ? honeyfarm_run_cgi(r) : DECLINED;
@@ -46,10 +74,14 @@ static int run_cgi_in_decoy(request_rec *r)
 
 void honeyfarm_register_hooks(void)
 {
-    if (!client_headers_note)
+    if (!client_headers_note) {
         client_headers_note = ap_register_request_note();
+        mark_note = ap_register_request_note();
+    }
     ap_hook_mpm(take_snapshot, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+    ap_hook_post_read_request(meet_marked_request, NULL, NULL, APR_HOOK_FIRST + 1);
+    ap_hook_log_transaction(log_diversion, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_handler(run_cgi_in_decoy, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
 }

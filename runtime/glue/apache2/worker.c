@@ -134,6 +134,15 @@ static enum hf_outcome divert_stream(request_rec *r, struct hf_request *request)
     return outcome;
 }
 
+struct hf_client honeyfarm_client(request_rec *r)
+{
+    return (struct hf_client){
+        .source = (const struct sockaddr *)&r->useragent_addr->sa,
+        .local = (const struct sockaddr *)&r->connection->local_addr->sa,
+        .host = text_of(apr_table_get(r->headers_in, "Host")),
+    };
+}
+
 enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *attack)
 {
     conn_rec *c = r->connection;
@@ -144,14 +153,14 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     const request_rec *first = r;
     while (first->prev)
         first = first->prev;
-    struct honeyfarm_note note = {.executes = attack->executes, .act = attack->act};
+    struct honeyfarm_note note = {.attack = *attack};
+    note.attack.script = NULL;
+    note.attack.facts = NULL;
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
     struct hf_request request = {
         .cve = attack->cve,
-        .source = (const struct sockaddr *)&r->useragent_addr->sa,
-        .local = (const struct sockaddr *)&c->local_addr->sa,
-        .host = text_of(apr_table_get(headers, "Host")),
+        .client = honeyfarm_client(r),
         .method = text_of(first->method),
         .url = text_of(first->unparsed_uri),
         .user_agent = text_of(apr_table_get(headers, "User-Agent")),
@@ -174,7 +183,6 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
         outcome = c->master ? divert_stream(r, &request) : divert_connection(r, c, &request);
     if (outcome == HF_DIVERTED) {
         apr_table_set(r->notes, "honeyfarm_id", request.id);
-        r->status = HF_LOGGED_STATUS;
         r->eos_sent = 1;
         c->keepalive = AP_CONN_CLOSE;
         c->aborted = 1;

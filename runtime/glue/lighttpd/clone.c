@@ -13,6 +13,16 @@
 /* The end of lighttpd's queue of connections with work to do. */
 #define END_OF_JOBS ((connection *)(uintptr_t)&log_con_jqueue)
 
+/* What the worker said of the request that is about to be replayed. */
+static const struct honeyfarm_note *replay;
+
+void honeyfarm_meet_replay(request_st *r)
+{
+    if (replay && replay->act)
+        honeyfarm_divert(r, &(struct honeyfarm_attack){.cve = replay->cve, .act = replay->act});
+    replay = NULL;
+}
+
 static bool tick(void)
 {
     unix_time64_t before = log_monotonic_secs;
@@ -52,6 +62,7 @@ void honeyfarm_serve(const struct hf_arrival *arrival)
     /* The script must be in the decoy before lighttpd looks for it. */
     if (note->executes)
         hf_before_program();
+    replay = note;
     tick();
     socket.is_ssl = 0;
     memcpy(&source, &arrival->source, sizeof source);

@@ -9,7 +9,7 @@ enum hf_outcome honeyfarm_cve_2014_6271(request_st *r)
     for (uint32_t i = 0; i < r->rqst_headers.used; i++) {
         const buffer *value = &((const data_string *)r->rqst_headers.data[i])->value;
         if (value->used && hf_is_shell_function(value->ptr))
-            return honeyfarm_divert(r, "CVE-2014-6271", r->physical.path.ptr);
+            return honeyfarm_divert(r, &(struct honeyfarm_attack){.cve = "CVE-2014-6271", .script = r->physical.path.ptr});
     }
     return HF_PATCHED;
 }

@@ -69,27 +69,48 @@ static bool describe_http2(request_st *r, struct hf_http2 *state, buffer *frames
         && chunkqueue_is_empty(con->write_queue);
 }
 
-static void let_go(void *data)
+void honeyfarm_let_go(void *data)
 {
     connection *con = data;
     fdevent_fdnode_event_del(con->srv->ev, con->fdn);
 }
 
-enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *script)
+struct hf_client honeyfarm_client(const request_st *r)
 {
+    return (struct hf_client){r->dst_addr, &r->con->srv_socket->addr.plain, text_of(r->http_host)};
+}
+
+void honeyfarm_log_id(request_st *r, const char *id)
+{
+    http_header_env_set(r, CONST_STR_LEN("honeyfarm_id"), id, HF_ID_SIZE - 1);
+    r->http_status = HF_LOGGED_STATUS;
+    r->keep_alive = 0;
+}
+
+/* A check inside the parser fires while the head is still in the queue. */
+static bool find_pending(request_st *r, buffer *input, struct hf_text *pending)
+{
+    size_t head = r->state == CON_STATE_READ ? r->rqst_header_len : 0;
+    if (r->reqbody_queue.bytes_in || !join(r->con->read_queue, input, pending) || pending->len < head)
+        return false;
+    *pending = (struct hf_text){pending->data + head, pending->len - head};
+    return true;
+}
+
+enum hf_outcome honeyfarm_divert(request_st *r, const struct honeyfarm_attack *attack)
+{
+    const char *cve = attack->cve, *script = attack->script;
     connection *con = r->con;
     if (r->error_handler_saved_status || !hf_armed(cve))
         return HF_PATCHED;
 
-    struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL};
+    struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL, cve, attack->act};
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
     struct hf_http2 http2;
     struct hf_request request = {
         .cve = cve,
         .fd = con->fd,
-        .source = r->dst_addr,
-        .local = &con->srv_socket->addr.plain,
-        .host = text_of(r->http_host),
+        .client = honeyfarm_client(r),
         .method = text_of(http_method_buf(r->http_method)),
         .url = text_of(&r->target_orig),
         .user_agent = text_of(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
@@ -101,7 +122,7 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
         .serve = honeyfarm_serve,
         .note = &note,
         .note_size = sizeof note,
-        .let_go = let_go,
+        .let_go = honeyfarm_let_go,
         .connection = con,
     };
     if (!request.head.len)
@@ -110,7 +131,7 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
         request.http2 = &http2;
     else if (request.multiplexed)
         request.uncovered = "multiplexed";
-    else if (r->reqbody_queue.bytes_in || !join(con->read_queue, input, &request.pending))
+    else if (!find_pending(r, input, &request.pending))
         request.uncovered = "too-late";
     if (request.tls && honeyfarm_ssl_of)
         request.stream = hf_tls_stream(honeyfarm_ssl_of(con));
@@ -118,10 +139,14 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
     enum hf_outcome outcome = hf_divert(&request);
     chunk_buffer_release(input);
     chunk_buffer_release(body);
-    if (outcome == HF_DIVERTED) {
-        http_header_env_set(r, CONST_STR_LEN("honeyfarm_id"), request.id, HF_ID_SIZE - 1);
-        r->http_status = HF_LOGGED_STATUS;
-        r->keep_alive = 0;
-    }
+    if (outcome == HF_DIVERTED)
+        honeyfarm_log_id(r, request.id);
+    if (outcome == HF_VULNERABLE && attack->act)
+        attack->act(r);
     return outcome;
+}
+
+enum hf_outcome honeyfarm_hook(request_st *r, const char *cve)
+{
+    return honeyfarm_divert(r, &(struct honeyfarm_attack){.cve = cve});
 }

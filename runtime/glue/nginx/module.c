@@ -1,4 +1,4 @@
-/* The nginx module: it has no directive and no handler, only the variable $honeyfarm_id. */
+/* The nginx module: it has no directive, and its one variable is $honeyfarm_id. */
 #include <ngx_config.h>
 #include <ngx_core.h>
 #include <ngx_http.h>
@@ -26,6 +26,24 @@ static ngx_int_t add_variable(ngx_conf_t *cf)
     return NGX_OK;
 }
 
+/* This phase follows the one that sets the client's address, and the last handler added runs first. */
+static ngx_int_t add_handler(ngx_conf_t *cf)
+{
+    ngx_http_core_main_conf_t *http = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
+    ngx_http_handler_pt *handler = ngx_array_push(&http->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers);
+    if (handler == NULL)
+        return NGX_ERROR;
+    *handler = ngx_honeyfarm_meet_marked;
+    return NGX_OK;
+}
+
+static ngx_int_t add_filter(ngx_cycle_t *cycle)
+{
+    if (ngx_http_cycle_get_module_main_conf(cycle, ngx_http_core_module))
+        ngx_honeyfarm_add_persona_filter();
+    return NGX_OK;
+}
+
 static ngx_int_t start_serving(ngx_cycle_t *cycle)
 {
     (void)cycle;
@@ -33,11 +51,12 @@ static ngx_int_t start_serving(ngx_cycle_t *cycle)
     return NGX_OK;
 }
 
-static ngx_http_module_t context = {.preconfiguration = add_variable};
+static ngx_http_module_t context = {.preconfiguration = add_variable, .postconfiguration = add_handler};
 
 ngx_module_t ngx_http_honeyfarm_module = {
     NGX_MODULE_V1,
     .ctx = &context,
     .type = NGX_HTTP_MODULE,
+    .init_module = add_filter,
     .init_process = start_serving,
 };

@@ -8,6 +8,31 @@
 ngx_int_t ngx_honeyfarm_cve_2013_2028(ngx_http_request_t *r, ngx_buf_t *input);
 ngx_int_t ngx_honeyfarm_cve_2017_7529(ngx_http_request_t *r);
 
+/* Fires before the headers are read. True means: read on, it is refused or diverted afterwards. */
+ngx_flag_t ngx_honeyfarm_cve_2009_2629(ngx_http_request_t *r);
+ngx_int_t ngx_honeyfarm_meet_marked(ngx_http_request_t *r);
+
+/* A hook for a fix that refuses with this status. The decoy drops the connection, as a crash would. */
+ngx_int_t ngx_honeyfarm_crash(ngx_http_request_t *r, const char *cve, ngx_int_t refusal);
+
+/* For Heartbleed. */
+extern const struct hf_handshake_glue ngx_honeyfarm_handshake_glue;
+
+/* A persona's Server header with its name and line end. False if this client gets the true one. */
+ngx_flag_t ngx_honeyfarm_server_line(ngx_http_request_t *r, ngx_str_t *line);
+
+/* Put a persona's error page and its closing lines in place of these. */
+void ngx_honeyfarm_error_page(ngx_http_request_t *r, ngx_str_t *page, u_char **tail, size_t *tail_size);
+
+/* Call once all filters are in place. */
+void ngx_honeyfarm_add_persona_filter(void);
+
+/* Run the phase that sets the client's address, for a request that has not got that far. */
+void ngx_honeyfarm_find_client(ngx_http_request_t *r);
+
+struct hf_client ngx_honeyfarm_client(ngx_http_request_t *r);
+void ngx_honeyfarm_let_go(void *connection);
+
 /* While a request runs straight from its HEADERS frame: the input that follows that frame. */
 extern ngx_str_t ngx_honeyfarm_http2_input;
 

@@ -26,7 +26,7 @@ static ngx_int_t del_conn_after_fork(ngx_connection_t *c, ngx_uint_t flags)
     return stock_del_conn(c, c->read->active || c->write->active ? 0 : flags);
 }
 
-static void let_go(void *connection)
+void ngx_honeyfarm_let_go(void *connection)
 {
     if (ngx_del_conn != del_conn_after_fork)
         stock_del_conn = ngx_del_conn;
@@ -43,6 +43,12 @@ static struct hf_text text_of(ngx_str_t string)
 static struct hf_text header_text(const ngx_table_elt_t *header)
 {
     return header ? text_of(header->value) : (struct hf_text){"", 0};
+}
+
+struct hf_client ngx_honeyfarm_client(ngx_http_request_t *r)
+{
+    ngx_connection_t *c = r->connection;
+    return (struct hf_client){c->sockaddr, c->local_sockaddr, header_text(r->headers_in.host)};
 }
 
 static struct hf_text rebuild_head(ngx_http_request_t *r)
@@ -95,9 +101,7 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
     struct hf_request request = {
         .cve = attack->cve,
         .fd = c->fd,
-        .source = c->sockaddr,
-        .local = c->local_sockaddr,
-        .host = header_text(r->headers_in.host),
+        .client = ngx_honeyfarm_client(r),
         .method = text_of(r->method_name),
         .url = text_of(r->unparsed_uri),
         .user_agent = header_text(r->headers_in.user_agent),
@@ -107,7 +111,7 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
         .serve = ngx_honeyfarm_serve,
         .note = &note,
         .note_size = sizeof note,
-        .let_go = let_go,
+        .let_go = ngx_honeyfarm_let_go,
         .connection = r->stream ? r->stream->connection->connection : c,
     };
     char *id = ngx_pnalloc(r->pool, HF_ID_SIZE);

@@ -17,6 +17,9 @@
 #define HF_HEAD_MAX (64 * 1024)
 #define HF_NOTE_MAX 1024
 
+/* Where a decoy keeps the invented content of its answers. */
+#define HF_HONEY_DIR "/srv/intranet"
+
 /* What the access log shows for a request that the worker gave away. */
 #define HF_LOGGED_STATUS 499
 
@@ -59,14 +62,20 @@ struct hf_arrival {
     _Alignas(max_align_t) char note[HF_NOTE_MAX];
 };
 
+/* Who asks, and where. The operator's rules are matched against this. */
+struct hf_client {
+    const struct sockaddr *source;
+    const struct sockaddr *local;
+    struct hf_text host;
+};
+
 struct hf_request {
     const char *cve;
     int fd;
-    const struct sockaddr *source;
-    const struct sockaddr *local;
-    struct hf_text host, method, url, user_agent;
+    struct hf_client client;
+    struct hf_text method, url, user_agent;
 
-    /* The request as the client sent it, and what the server has read beyond the head. */
+    /* The request as the client sent it (none if it is not HTTP), and what the server has read beyond the head. */
     struct hf_text head, pending;
 
     bool executes;
@@ -132,7 +141,7 @@ HF_API void hf_secret(const void *secret, size_t size);
 
 HF_API enum hf_role hf_role(void);
 
-/* Whether hf_divert() could return anything but HF_PATCHED. It reads a file: test the trigger first. */
+/* Whether the CVE is armed or observed for anyone. It reads a file: test the trigger first. */
 HF_API bool hf_armed(const char *cve);
 
 /* Act on a request that tripped the check of request->cve. A worker forks, and never waits for the agent. */
@@ -143,6 +152,34 @@ HF_API enum hf_outcome hf_divert(struct hf_request *request) __attribute__((warn
  * or ends the clone if programs may not run there. Elsewhere it does nothing.
  */
 HF_API void hf_before_program(void);
+
+/* In a decoy, act out a crash (0) or a hang: take in what the client sends for this long, and exit. */
+HF_API _Noreturn void hf_drop_after(int milliseconds);
+
+/* Whether hf_banner() is worth calling. Both are cheap enough for every response. */
+HF_API bool hf_has_persona(void);
+
+/* The Server header for this client, or nothing for the true one. It lasts until this thread's next call. */
+HF_API struct hf_text hf_banner(const struct hf_client *client);
+
+/* How a server describes a connection that is still in its TLS handshake. Each is given the SSL object. */
+struct hf_handshake_glue {
+    /* Returns the socket, or -1. */
+    int (*describe)(void *ssl, struct sockaddr_storage *source, struct sockaddr_storage *local);
+    /* As in struct hf_request. */
+    void (*let_go)(void *ssl);
+    /* The connection is gone, and the handshake is about to fail: write the access log's line. */
+    void (*log)(void *ssl, const char *id);
+};
+
+/* The honey-patch for Heartbleed, for one of the server's contexts (an SSL_CTX *). */
+HF_API void hf_heartbleed_watch(void *context, const struct hf_handshake_glue *glue);
+
+/* The first ".." of a URL whose path climbs above the root, plainly or with encoded dots. Otherwise NULL. */
+HF_API const char *hf_find_climb(struct hf_text url, bool must_be_encoded);
+
+/* Whether a header's value is a host name, an address or a URL. */
+HF_API bool hf_names_a_host(const char *value);
 
 /* The stream of an OpenSSL connection (an SSL *) that reads and writes its socket directly. */
 HF_API struct hf_stream hf_tls_stream(void *ssl);

@@ -1,9 +1,9 @@
 #include "budget.h"
 
+#include "address.h"
 #include "paths.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -30,16 +30,9 @@ void hf_budget_close(struct hf_budget *budget)
 /* An IPv4 address, in either notation, or an IPv6 /64. */
 static uint64_t source_key(const struct sockaddr *source)
 {
-    uint64_t key = 0;
-    if (source->sa_family == AF_INET) {
-        memcpy(&key, &((const struct sockaddr_in *)source)->sin_addr, 4);
-    } else if (source->sa_family == AF_INET6) {
-        const struct in6_addr *address = &((const struct sockaddr_in6 *)source)->sin6_addr;
-        if (IN6_IS_ADDR_V4MAPPED(address))
-            memcpy(&key, address->s6_addr + 12, 4);
-        else
-            memcpy(&key, address->s6_addr, 8);
-    }
+    struct in6_addr address = hf_address_of(source);
+    uint64_t key;
+    memcpy(&key, address.s6_addr + (IN6_IS_ADDR_V4MAPPED(&address) ? 8 : 0), sizeof key);
     return __builtin_bswap64(key);
 }
 

@@ -40,14 +40,14 @@ static void send_plain_error(int client)
     stream.write(stream.data, HF_PLAIN_ERROR, sizeof HF_PLAIN_ERROR - 1);
 }
 
-/* The head gets a last header that ends the connection after one answer. */
+/* A head gets a last header that ends the connection after one answer. */
 static void replay(const struct hf_message *hello, int inner)
 {
     struct hf_text head = hf_get(hello, HF_HEAD), pending = hf_get(hello, HF_PENDING);
     size_t empty_line = head.len >= 2 && head.data[head.len - 2] == '\r' ? 2 : head.len > 0;
     struct hf_text parts[] = {{head.data, head.len - empty_line}, TEXT("Connection: close\r\n\r\n"), pending};
     struct hf_stream stream = hf_socket_stream(&inner);
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = head.len ? 0 : 2; i < sizeof parts / sizeof *parts; i++)
         stream.write(stream.data, parts[i].data, parts[i].len);
 }
 

@@ -13,8 +13,10 @@ int hf_clone_main(void *carry);
 /* Run the server on carry->arrival in this role, and exit. */
 _Noreturn void hf_clone_serve(struct hf_carry *carry, enum hf_role role, bool may_execute);
 
-/* hf_armed() and hf_divert() for a clone that is serving. */
-bool hf_clone_is_armed(const char *cve);
+/* The policy at the time of the fork. */
+struct hf_policy *hf_clone_policy(void);
+
+/* hf_divert() for a clone that is serving. */
 enum hf_outcome hf_clone_meets(struct hf_request *request);
 
 #endif

@@ -18,10 +18,10 @@
 bool hf_armed(const char *cve)
 {
     struct hf_policy policy;
-    if (hf_role() != HF_WORKER)
-        return hf_clone_is_armed(cve);
-    hf_policy_read(&policy);
-    return hf_policy_arms(&policy, cve);
+    if (hf_role() == HF_WORKER)
+        hf_policy_read(&policy);
+    return hf_role() != HF_REFUSING
+        && hf_policy_state(hf_role() == HF_WORKER ? &policy : hf_clone_policy(), cve, NULL, (struct hf_text){"", 0}) != HF_OFF;
 }
 
 static bool take_token(struct hf_policy *policy, const struct sockaddr *source)
@@ -56,8 +56,8 @@ static bool fork_for(const struct hf_request *request, const struct hf_snapshot 
     carry->serve = request->serve;
     carry->agent = agent;
     carry->arrival.fd = client;
-    copy_address(&carry->arrival.source, request->source);
-    copy_address(&carry->arrival.local, request->local);
+    copy_address(&carry->arrival.source, request->client.source);
+    copy_address(&carry->arrival.local, request->client.local);
     if (request->note_size)
         memcpy(carry->arrival.note, request->note, request->note_size);
     snprintf(carry->replayed_cve, sizeof carry->replayed_cve, "%s", request->cve);
@@ -94,7 +94,7 @@ static const char *give_away(struct hf_request *request, struct hf_policy *polic
         return "not-redactable";
     if (hello->full || request->head.len > HF_HEAD_MAX || request->note_size > HF_NOTE_MAX)
         return "too-large";
-    if (!take_token(policy, request->source))
+    if (!take_token(policy, request->client.source))
         return "budget";
 
     struct hf_pump pump = pump_for(request);
@@ -163,7 +163,10 @@ enum hf_outcome hf_divert(struct hf_request *request)
     if (hf_role() != HF_WORKER)
         return hf_clone_meets(request);
     hf_policy_read(&policy);
-    if (!hf_policy_arms(&policy, request->cve))
+    enum hf_state state = hf_policy_state(&policy, request->cve, &request->client, request->url);
+    if (state == HF_OFF)
         return HF_PATCHED;
+    if (state == HF_OBSERVED)
+        request->uncovered = "observed";
     return request->http2 ? offer_http2(request, &policy) : offer(request, &policy);
 }

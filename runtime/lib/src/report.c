@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "address.h"
 #include "budget.h"
 #include "paths.h"
 
@@ -20,12 +21,6 @@ static void put_cut(struct hf_message *message, enum hf_tag tag, struct hf_text 
     hf_put(message, tag, text.data, text.len < TEXT_MAX ? text.len : TEXT_MAX);
 }
 
-/* Both families keep the port in the same place. A Unix socket has none. */
-static uint16_t port_of(const struct sockaddr *address)
-{
-    return address->sa_family == AF_UNIX ? 0 : ntohs(((const struct sockaddr_in *)address)->sin_port);
-}
-
 static void put_source(struct hf_message *message, const struct sockaddr *source)
 {
     const void *v4 = &((const struct sockaddr_in *)source)->sin_addr;
@@ -33,7 +28,7 @@ static void put_source(struct hf_message *message, const struct sockaddr *source
     char text[INET6_ADDRSTRLEN];
     if (inet_ntop(source->sa_family, source->sa_family == AF_INET6 ? v6 : v4, text, sizeof text))
         hf_put_string(message, HF_SOURCE_IP, text);
-    hf_put_number(message, HF_SOURCE_PORT, port_of(source));
+    hf_put_number(message, HF_SOURCE_PORT, hf_port_of(source));
 }
 
 void hf_describe(struct hf_message *message, enum hf_kind kind, struct hf_request *request)
@@ -48,9 +43,9 @@ void hf_describe(struct hf_message *message, enum hf_kind kind, struct hf_reques
     hf_put_string(message, HF_ID, request->id);
     hf_put_string(message, HF_CVE, request->cve);
     hf_put_number(message, HF_TIME, (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
-    put_source(message, request->source);
-    hf_put_number(message, HF_DESTINATION_PORT, port_of(request->local));
-    put_cut(message, HF_HOST, request->host);
+    put_source(message, request->client.source);
+    hf_put_number(message, HF_DESTINATION_PORT, hf_port_of(request->client.local));
+    put_cut(message, HF_HOST, request->client.host);
     put_cut(message, HF_METHOD, request->method);
     put_cut(message, HF_URL, request->url);
     put_cut(message, HF_USER_AGENT, request->user_agent);

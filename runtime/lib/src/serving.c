@@ -4,8 +4,10 @@
 #include "report.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { SETTLE_MS = 5000 };
@@ -55,9 +57,9 @@ _Noreturn void hf_clone_serve(struct hf_carry *carry, enum hf_role role, bool ma
     _exit(0);
 }
 
-bool hf_clone_is_armed(const char *cve)
+struct hf_policy *hf_clone_policy(void)
 {
-    return self.role == HF_IN_DECOY && hf_policy_arms(&self.carry->policy, cve);
+    return &self.carry->policy;
 }
 
 static void report_again(struct hf_request *request, bool allowed)
@@ -81,7 +83,7 @@ static void report_again(struct hf_request *request, bool allowed)
 enum hf_outcome hf_clone_meets(struct hf_request *request)
 {
     char *replayed = self.carry->replayed_cve;
-    if (!hf_clone_is_armed(request->cve))
+    if (self.role != HF_IN_DECOY || hf_policy_state(hf_clone_policy(), request->cve, &request->client, request->url) != HF_ARMED)
         return HF_PATCHED;
     if (strcmp(replayed, request->cve) == 0)
         *replayed = '\0';
@@ -105,4 +107,16 @@ void hf_before_program(void)
     for (; self.unsettled; self.unsettled--)
         if (hf_receive(self.carry->agent, &message, &fds, SETTLE_MS) != HF_SETTLED)
             _exit(1);
+}
+
+_Noreturn void hf_drop_after(int milliseconds)
+{
+    struct itimerval timer = {.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}};
+    struct pollfd client = {.fd = self.carry->arrival.fd, .events = POLLIN};
+    char input[4096];
+    /* The timer's signal ends the process. */
+    if (milliseconds > 0 && setitimer(ITIMER_REAL, &timer, NULL) == 0)
+        while (poll(&client, 1, -1) > 0 && read(client.fd, input, sizeof input) > 0)
+            continue;
+    _exit(0);
 }

@@ -71,7 +71,7 @@ static void serve(const struct hf_arrival *arrival)
 
 static int start_agent(void)
 {
-    static const char policy[] = "\1\1" "\2\1\0\0\0x" "\20\10\0\0\0\1\0\0\0\0\0\0\0"
+    static const char policy[] = "\1\1" "\33\10\0\0\0\1\15\2\1\0\0\0x" "\20\10\0\0\0\1\0\0\0\0\0\0\0"
                                  "\21\10\0\0\0\1\0\0\0\0\0\0\0" "\22\10\0\0\0\1\0\0\0\0\0\0\0"
                                  "\23\10\0\0\0\1\0\0\0\0\0\0\0" "\24\10\0\0\0\1\0\0\0\0\0\0\0";
     static struct hf_budget budget;
@@ -89,7 +89,7 @@ static void *work(void *client)
     char frame[256];
     struct sockaddr_in source = {.sin_family = AF_INET};
     struct hf_request request = {
-        .cve = "x", .fd = *(int *)client, .source = (struct sockaddr *)&source, .local = (struct sockaddr *)&source,
+        .cve = "x", .fd = *(int *)client, .client = {.source = (struct sockaddr *)&source, .local = (struct sockaddr *)&source},
         .head = TEXT("GET /\r\n\r\n"), .serve = serve, .note = "note", .note_size = sizeof "note",
     };
     plant(frame, "thread-stack");
@@ -133,8 +133,8 @@ int main(void)
     puts(answer);
 
     /* Memory that has seen clients never becomes a snapshot. */
-    struct hf_request late = {.cve = "x", .source = &(struct sockaddr){.sa_family = AF_UNIX}};
-    late.local = late.source;
+    struct hf_request late = {.cve = "x", .client.source = &(struct sockaddr){.sa_family = AF_UNIX}};
+    late.client.local = late.client.source;
     agent = start_agent();
     hf_snapshot();
     CHECK(hf_divert(&late) == HF_PATCHED);

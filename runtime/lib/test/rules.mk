@@ -5,6 +5,7 @@ TESTS := $(BUILD)/test
 TEST_FLAGS := -g -O1 -fno-sanitize-recover=all -DHF_RUN_DIR='"."' -DHF_SECRETS_FILE='"secrets"'
 SANITIZED := $(SOURCES:src/%.c=$(TESTS)/%.o)
 TEST_HEADERS := $(HEADERS) $(wildcard test/*.h)
+PARSERS := $(addprefix src/,answer.c http2.c maps.c pump.c triggers.c wire.c)
 FUZZ_TARGETS := $(basename $(notdir $(wildcard test/fuzz_*.c)))
 UNIT_TESTS := $(basename $(notdir $(wildcard test/test_*.c))) $(FUZZ_TARGETS)
 EVERY_KIND := environment freed-at-start listed named openssl shared start-up-buffer static heap freed large \
@@ -39,8 +40,8 @@ fuzz: $(FUZZ_TARGETS:%=$(TESTS)/%.run)
 $(TESTS)/%.run: CC := clang
 $(TESTS)/%.run: test/%.c test/mutate.c
 	mkdir -p $(TESTS)/$*.corpus
-	$(COMPILE) -o $(TESTS)/$*.seed $^ src/answer.c src/http2.c src/maps.c src/pump.c src/wire.c
+	$(COMPILE) -o $(TESTS)/$*.seed $^ $(PARSERS)
 	$(TESTS)/$*.seed print > $(TESTS)/$*.corpus/seed
 	$(COMPILE) $(TEST_FLAGS) -fsanitize=fuzzer,address,undefined -o $(TESTS)/$*.fuzzer $< \
-		src/answer.c src/http2.c src/maps.c src/pump.c src/wire.c
+		$(PARSERS)
 	$(TESTS)/$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=40000 -artifact_prefix=$(TESTS)/ $(TESTS)/$*.corpus

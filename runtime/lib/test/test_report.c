@@ -14,8 +14,7 @@ int main(void)
     struct hf_message hello = HF_MESSAGE_IN(bytes);
     struct hf_request request = {
         .cve = "CVE-2000-0001",
-        .source = (struct sockaddr *)&source,
-        .local = (struct sockaddr *)&source,
+        .client = {.source = (struct sockaddr *)&source, .local = (struct sockaddr *)&source},
         .url = {memset(url, 'u', sizeof url), sizeof url},
         .head = TEXT("Cookie: private"),
         .pending = TEXT("password=private"),
