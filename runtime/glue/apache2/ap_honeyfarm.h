@@ -67,6 +67,9 @@ honeyfarm_act honeyfarm_send_file, honeyfarm_drop;
 
 #define HONEYFARM_SHOW_FILE(path) .act = honeyfarm_send_file, .facts = (path), .facts_size = sizeof(path)
 
+void honeyfarm_watch_tokens(void);
+
+struct hf_request honeyfarm_describe(request_rec *r);
 struct hf_client honeyfarm_client(request_rec *r);
 
 /* The request's headers before any module added to them. */

@@ -143,6 +143,22 @@ struct hf_client honeyfarm_client(request_rec *r)
     };
 }
 
+struct hf_request honeyfarm_describe(request_rec *r)
+{
+    const request_rec *first = r;
+    while (first->prev)
+        first = first->prev;
+    return (struct hf_request){
+        .client = honeyfarm_client(r),
+        .method = text_of(first->method),
+        .url = text_of(first->unparsed_uri),
+        .user_agent = text_of(apr_table_get(r->headers_in, "User-Agent")),
+        .tls = ap_ssl_conn_is_ssl(r->connection),
+        .multiplexed = r->connection->master != NULL,
+        .serve = honeyfarm_serve,
+    };
+}
+
 enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *attack)
 {
     conn_rec *c = r->connection;
@@ -150,29 +166,18 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     if (r->main || r->status != HTTP_OK || !headers || !hf_armed(attack->cve))
         return HF_PATCHED;
 
-    const request_rec *first = r;
-    while (first->prev)
-        first = first->prev;
     struct honeyfarm_note note = {.attack = *attack};
     note.attack.script = NULL;
     note.attack.facts = NULL;
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
-    struct hf_request request = {
-        .cve = attack->cve,
-        .client = honeyfarm_client(r),
-        .method = text_of(first->method),
-        .url = text_of(first->unparsed_uri),
-        .user_agent = text_of(apr_table_get(headers, "User-Agent")),
-        .head = rebuild_head(r, headers),
-        .executes = attack->executes,
-        .script = attack->script,
-        .tls = ap_ssl_conn_is_ssl(c),
-        .multiplexed = c->master != NULL,
-        .serve = honeyfarm_serve,
-        .note = &note,
-        .note_size = sizeof note,
-    };
+    struct hf_request request = honeyfarm_describe(r);
+    request.cve = attack->cve;
+    request.head = rebuild_head(r, headers);
+    request.executes = attack->executes;
+    request.script = attack->script;
+    request.note = &note;
+    request.note_size = sizeof note;
     if (r->read_length || r->kept_body)
         request.uncovered = "too-late";
 

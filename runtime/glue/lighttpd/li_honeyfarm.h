@@ -73,6 +73,16 @@ void honeyfarm_set_banner(request_st *r);
 /* Write a persona's error page for r->http_status in place of this one. */
 void honeyfarm_error_page(request_st *r, buffer *page);
 
+/* Call when a request's head is parsed, and when its body is about to be passed on. */
+void honeyfarm_watch_head(const request_st *r);
+HONEYFARM_OPTIONAL void honeyfarm_watch_body(const request_st *r);
+
+static inline struct hf_text honeyfarm_text(const buffer *b)
+{
+    return b && b->used ? (struct hf_text){b->ptr, buffer_clen(b)} : (struct hf_text){"", 0};
+}
+
+struct hf_request honeyfarm_describe(const request_st *r);
 struct hf_client honeyfarm_client(const request_st *r);
 void honeyfarm_let_go(void *con);
 void honeyfarm_log_id(request_st *r, const char *id);

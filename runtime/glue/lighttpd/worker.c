@@ -33,11 +33,6 @@ void honeyfarm_start(server *srv)
     hf_serving();
 }
 
-static struct hf_text text_of(const buffer *b)
-{
-    return b && b->used ? (struct hf_text){b->ptr, buffer_clen(b)} : (struct hf_text){"", 0};
-}
-
 /* False if part of the queue is in a file. */
 static bool join(const chunkqueue *queue, buffer *joined, struct hf_text *text)
 {
@@ -46,7 +41,7 @@ static bool join(const chunkqueue *queue, buffer *joined, struct hf_text *text)
             return false;
         buffer_append_string_len(joined, c->mem->ptr + c->offset, buffer_clen(c->mem) - (size_t)c->offset);
     }
-    *text = text_of(joined);
+    *text = honeyfarm_text(joined);
     return true;
 }
 
@@ -77,7 +72,23 @@ void honeyfarm_let_go(void *data)
 
 struct hf_client honeyfarm_client(const request_st *r)
 {
-    return (struct hf_client){r->dst_addr, &r->con->srv_socket->addr.plain, text_of(r->http_host)};
+    return (struct hf_client){r->dst_addr, &r->con->srv_socket->addr.plain, honeyfarm_text(r->http_host)};
+}
+
+struct hf_request honeyfarm_describe(const request_st *r)
+{
+    return (struct hf_request){
+        .fd = r->con->fd,
+        .client = honeyfarm_client(r),
+        .method = honeyfarm_text(http_method_buf(r->http_method)),
+        .url = honeyfarm_text(&r->target_orig),
+        .user_agent = honeyfarm_text(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
+        .tls = r->con->is_ssl_sock,
+        .multiplexed = r->http_version >= HTTP_VERSION_2,
+        .serve = honeyfarm_serve,
+        .let_go = honeyfarm_let_go,
+        .connection = r->con,
+    };
 }
 
 void honeyfarm_log_id(request_st *r, const char *id)
@@ -107,24 +118,13 @@ enum hf_outcome honeyfarm_divert(request_st *r, const struct honeyfarm_attack *a
     struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL, cve, attack->act};
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
     struct hf_http2 http2;
-    struct hf_request request = {
-        .cve = cve,
-        .fd = con->fd,
-        .client = honeyfarm_client(r),
-        .method = text_of(http_method_buf(r->http_method)),
-        .url = text_of(&r->target_orig),
-        .user_agent = text_of(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
-        .head = honeyfarm_head_of(r),
-        .executes = script != NULL,
-        .script = script,
-        .tls = con->is_ssl_sock,
-        .multiplexed = r->http_version >= HTTP_VERSION_2,
-        .serve = honeyfarm_serve,
-        .note = &note,
-        .note_size = sizeof note,
-        .let_go = honeyfarm_let_go,
-        .connection = con,
-    };
+    struct hf_request request = honeyfarm_describe(r);
+    request.cve = cve;
+    request.head = honeyfarm_head_of(r);
+    request.executes = script != NULL;
+    request.script = script;
+    request.note = &note;
+    request.note_size = sizeof note;
     if (!request.head.len)
         request.uncovered = "too-late";
     else if (request.multiplexed && describe_http2(r, &http2, input, body))

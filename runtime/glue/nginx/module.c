@@ -26,14 +26,16 @@ static ngx_int_t add_variable(ngx_conf_t *cf)
     return NGX_OK;
 }
 
-/* This phase follows the one that sets the client's address, and the last handler added runs first. */
-static ngx_int_t add_handler(ngx_conf_t *cf)
+/* The rewrite phase follows the one that sets the client's address, and the last handler added runs first. */
+static ngx_int_t add_handlers(ngx_conf_t *cf)
 {
     ngx_http_core_main_conf_t *http = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
-    ngx_http_handler_pt *handler = ngx_array_push(&http->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers);
-    if (handler == NULL)
+    ngx_http_handler_pt *early = ngx_array_push(&http->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers);
+    ngx_http_handler_pt *late = ngx_array_push(&http->phases[NGX_HTTP_LOG_PHASE].handlers);
+    if (early == NULL || late == NULL)
         return NGX_ERROR;
-    *handler = ngx_honeyfarm_meet_marked;
+    *early = ngx_honeyfarm_meet_marked;
+    *late = ngx_honeyfarm_watch_tokens;
     return NGX_OK;
 }
 
@@ -51,7 +53,7 @@ static ngx_int_t start_serving(ngx_cycle_t *cycle)
     return NGX_OK;
 }
 
-static ngx_http_module_t context = {.preconfiguration = add_variable, .postconfiguration = add_handler};
+static ngx_http_module_t context = {.preconfiguration = add_variable, .postconfiguration = add_handlers};
 
 ngx_module_t ngx_http_honeyfarm_module = {
     NGX_MODULE_V1,

@@ -30,6 +30,14 @@ void ngx_honeyfarm_add_persona_filter(void);
 /* Run the phase that sets the client's address, for a request that has not got that far. */
 void ngx_honeyfarm_find_client(ngx_http_request_t *r);
 
+ngx_int_t ngx_honeyfarm_watch_tokens(ngx_http_request_t *r);
+
+static inline struct hf_text ngx_honeyfarm_text(ngx_str_t string)
+{
+    return (struct hf_text){(const char *)string.data, string.len};
+}
+
+struct hf_request ngx_honeyfarm_describe(ngx_http_request_t *r);
 struct hf_client ngx_honeyfarm_client(ngx_http_request_t *r);
 void ngx_honeyfarm_let_go(void *connection);
 

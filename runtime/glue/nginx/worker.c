@@ -35,20 +35,32 @@ void ngx_honeyfarm_let_go(void *connection)
     ngx_del_conn(connection, NGX_CLOSE_EVENT);
 }
 
-static struct hf_text text_of(ngx_str_t string)
-{
-    return (struct hf_text){(const char *)string.data, string.len};
-}
-
 static struct hf_text header_text(const ngx_table_elt_t *header)
 {
-    return header ? text_of(header->value) : (struct hf_text){"", 0};
+    return header ? ngx_honeyfarm_text(header->value) : (struct hf_text){"", 0};
 }
 
 struct hf_client ngx_honeyfarm_client(ngx_http_request_t *r)
 {
     ngx_connection_t *c = r->connection;
     return (struct hf_client){c->sockaddr, c->local_sockaddr, header_text(r->headers_in.host)};
+}
+
+struct hf_request ngx_honeyfarm_describe(ngx_http_request_t *r)
+{
+    ngx_connection_t *c = r->connection;
+    return (struct hf_request){
+        .fd = c->fd,
+        .client = ngx_honeyfarm_client(r),
+        .method = ngx_honeyfarm_text(r->method_name),
+        .url = ngx_honeyfarm_text(r->unparsed_uri),
+        .user_agent = header_text(r->headers_in.user_agent),
+        .tls = c->ssl != NULL,
+        .multiplexed = r->http_version >= NGX_HTTP_VERSION_20,
+        .serve = ngx_honeyfarm_serve,
+        .let_go = ngx_honeyfarm_let_go,
+        .connection = r->stream ? r->stream->connection->connection : c,
+    };
 }
 
 static struct hf_text rebuild_head(ngx_http_request_t *r)
@@ -85,7 +97,7 @@ static bool describe_http2(ngx_http_request_t *r, struct hf_http2 *state)
         .connection_window = (int64_t)h2c->send_window,
         .stream_window = r->stream->send_window,
         .initial_window = (int64_t)h2c->init_window,
-        .frames = text_of(ngx_honeyfarm_http2_input),
+        .frames = ngx_honeyfarm_text(ngx_honeyfarm_http2_input),
     };
     return h2c->last_out == NULL && !h2c->connection->buffered;
 }
@@ -98,22 +110,11 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
 
     ngx_honeyfarm_note_t note = {.listening = c->listening, .addr_conf = r->http_connection->addr_conf, .act = attack->act};
     ngx_memcpy(note.facts, attack->facts, attack->facts_size);
-    struct hf_request request = {
-        .cve = attack->cve,
-        .fd = c->fd,
-        .client = ngx_honeyfarm_client(r),
-        .method = text_of(r->method_name),
-        .url = text_of(r->unparsed_uri),
-        .user_agent = header_text(r->headers_in.user_agent),
-        .head = rebuild_head(r),
-        .tls = c->ssl != NULL,
-        .multiplexed = r->http_version >= NGX_HTTP_VERSION_20,
-        .serve = ngx_honeyfarm_serve,
-        .note = &note,
-        .note_size = sizeof note,
-        .let_go = ngx_honeyfarm_let_go,
-        .connection = r->stream ? r->stream->connection->connection : c,
-    };
+    struct hf_request request = ngx_honeyfarm_describe(r);
+    request.cve = attack->cve;
+    request.head = rebuild_head(r);
+    request.note = &note;
+    request.note_size = sizeof note;
     char *id = ngx_pnalloc(r->pool, HF_ID_SIZE);
     if (id == NULL || request.head.data == NULL)
         return HF_PATCHED;
@@ -124,7 +125,7 @@ enum hf_outcome ngx_honeyfarm_divert(ngx_http_request_t *r, const ngx_honeyfarm_
     else if (request.multiplexed)
         request.uncovered = "multiplexed";
     else if (attack->pending)
-        request.pending = text_of(*attack->pending);
+        request.pending = ngx_honeyfarm_text(*attack->pending);
     else
         request.pending = (struct hf_text){(char *)r->header_in->pos, (size_t)(r->header_in->last - r->header_in->pos)};
     if (c->ssl)

@@ -162,6 +162,19 @@ HF_API bool hf_has_persona(void);
 /* The Server header for this client, or nothing for the true one. It lasts until this thread's next call. */
 HF_API struct hf_text hf_banner(const struct hf_client *client);
 
+#define HF_TOKEN_SIZE 24
+/* How much of the start of a request's body is searched for a honeytoken. */
+#define HF_TOKEN_BODY_MAX 8192
+
+/* Whether hf_find_token() is worth calling. Both are cheap enough for every request. */
+HF_API bool hf_watches_tokens(void);
+
+/* Copy what looks like a honeytoken out of a URL, a header's value (Basic credentials too) or a body. */
+HF_API bool hf_find_token(struct hf_text text, char token[HF_TOKEN_SIZE]);
+
+/* Tell the agent, which checks it. Only the request's client, method, url, user_agent and tls count. */
+HF_API void hf_report_token(struct hf_request *request, const char token[HF_TOKEN_SIZE]);
+
 /* How a server describes a connection that is still in its TLS handshake. Each is given the SSL object. */
 struct hf_handshake_glue {
     /* Returns the socket, or -1. */

@@ -118,6 +118,12 @@ struct hf_text hf_policy_banner(struct hf_policy *policy, const struct hf_client
     return banner;
 }
 
+struct hf_text hf_policy_text(struct hf_policy *policy, enum hf_tag tag)
+{
+    struct hf_message message = message_of(policy);
+    return hf_get(&message, tag);
+}
+
 uint64_t hf_policy_number(struct hf_policy *policy, enum hf_tag tag)
 {
     struct hf_message message = message_of(policy);

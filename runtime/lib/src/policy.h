@@ -20,6 +20,7 @@ enum hf_state hf_policy_state(struct hf_policy *policy, const char *cve, const s
 /* The banner that this client is shown, or with no client any banner. Empty if there is none. */
 struct hf_text hf_policy_banner(struct hf_policy *policy, const struct hf_client *client);
 
+struct hf_text hf_policy_text(struct hf_policy *policy, enum hf_tag tag);
 uint64_t hf_policy_number(struct hf_policy *policy, enum hf_tag tag);
 
 #endif

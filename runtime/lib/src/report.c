@@ -80,7 +80,7 @@ void hf_refusals_add(int refusals, const struct hf_message *description, struct 
 {
     static const enum hf_tag kept[] = {
         HF_ID, HF_CVE, HF_TIME, HF_SOURCE_IP, HF_SOURCE_PORT, HF_DESTINATION_PORT,
-        HF_HOST, HF_METHOD, HF_URL, HF_USER_AGENT, HF_TLS, HF_MULTIPLEXED,
+        HF_HOST, HF_METHOD, HF_URL, HF_USER_AGENT, HF_TLS, HF_MULTIPLEXED, HF_TOKEN,
     };
     struct {
         uint32_t size;

@@ -18,6 +18,7 @@ enum hf_tag {
     HF_HOST, HF_METHOD, HF_URL, HF_USER_AGENT, HF_HEAD, HF_PENDING, HF_EXECUTES, HF_SCRIPT,
     HF_WAIT_MS, HF_NODE_RATE, HF_NODE_BURST, HF_SOURCE_RATE, HF_SOURCE_BURST, HF_UID, HF_GID,
     HF_FILTER, HF_FD, HF_TLS, HF_MULTIPLEXED, HF_RULE, HF_OBSERVE, HF_PATH, HF_BANNER, HF_EXEMPT,
+    HF_TOKEN_MARK, HF_TOKEN,
 };
 
 /* A message in the caller's buffer. A field that does not fit is left out and sets full. */
