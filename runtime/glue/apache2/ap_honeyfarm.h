@@ -8,6 +8,9 @@
 
 void honeyfarm_register_hooks(void);
 
+/* Call when the configuration is loaded, just before the MPM runs. */
+void honeyfarm_snapshot(void);
+
 /* Each returns DECLINED if Apache should go on as patched, and otherwise what its caller returns. */
 int honeyfarm_cve_2005_3357(request_rec *r);
 int honeyfarm_cve_2010_1452(request_rec *r);

@@ -1,7 +1,6 @@
 /* Where honeyfarm stands in Apache's life cycle. */
 #include "ap_honeyfarm.h"
 
-#include "ap_mpm.h"
 #include "apr_strings.h"
 #include "http_config.h"
 #include "http_core.h"
@@ -10,13 +9,11 @@
 static apr_size_t client_headers_note, mark_note;
 
 /* mod_gnutls keeps its keys where no snapshot would know of them. */
-static int take_snapshot(apr_pool_t *pconf, apr_pool_t *plog, server_rec *server)
+void honeyfarm_snapshot(void)
 {
-    (void)pconf, (void)plog, (void)server;
     if (ap_find_linked_module("mod_gnutls.c"))
         hf_serving();
     hf_snapshot();
-    return DECLINED;
 }
 
 static void start_serving(apr_pool_t *pchild, server_rec *server)
@@ -78,7 +75,6 @@ void honeyfarm_register_hooks(void)
         client_headers_note = ap_register_request_note();
         mark_note = ap_register_request_note();
     }
-    ap_hook_mpm(take_snapshot, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(meet_marked_request, NULL, NULL, APR_HOOK_FIRST + 1);
