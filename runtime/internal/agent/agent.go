@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -171,7 +169,7 @@ func (a *Agent) Reload() error {
 }
 
 func (a *Agent) apply(settings *config.Config) error {
-	limits, budget := settings.Limits, settings.Budget
+	limits := settings.Limits
 	if err := a.listenOn(settings.Listen, limits); err != nil {
 		return err
 	}
@@ -179,11 +177,7 @@ func (a *Agent) apply(settings *config.Config) error {
 	a.log.Configure(settings.NodeName, int64(limits.EventLog))
 	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))
 	a.config.Store(settings)
-	return a.run.SetPolicy(rundir.Policy{
-		CVEs: slices.Sorted(maps.Keys(settings.CVEs)), WaitMS: uint64(limits.LocalWait.Milliseconds()),
-		NodeRate: uint64(budget.NodeRate), NodeBurst: uint64(budget.NodeBurst),
-		SourceRate: uint64(budget.SourceRate), SourceBurst: uint64(budget.SourceBurst),
-	})
+	return a.run.SetPolicy(settings.Policy())
 }
 
 // checkCRIU runs once, on a node that needs CRIU. A fault is shown, but stops nothing: dumps may still work.

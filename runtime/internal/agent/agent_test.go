@@ -197,7 +197,7 @@ func TestTheNextAgentFinishesWhatAKilledOneLeft(t *testing.T) {
 	recorder, _ := store.Begin(recording.Summary{ID: event.NewID(), Source: "192.0.2.7", Placement: string(config.Local)})
 	recorder.Event(event.New(event.Diverted))
 	store.Flush()
-	if cves, _ := rundir.Armed(n.paths.Run); len(cves) != 1 {
+	if left, _ := rundir.Policy(n.paths.Run); len(left.Rules) != 1 {
 		t.Error("attacks go unnoticed while the agent is down")
 	}
 	spool()

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"sync"
@@ -16,7 +17,9 @@ import (
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/fleet"
+	"honeyfarm/internal/policy"
 	"honeyfarm/internal/rundir"
+	"honeyfarm/internal/wire"
 )
 
 const (
@@ -39,16 +42,17 @@ const (
 	Reload Command = "reload"
 )
 
-// Status is a node's state. With the agent down, only Node and Armed are known.
+// Status is a node's state. With the agent down, only Node and Arming are known.
 type Status struct {
-	Node           string            `json:"node"`
-	Running        bool              `json:"running"`
-	PID            int               `json:"pid,omitempty"`
-	Started        time.Time         `json:"started,omitzero"`
-	Armed          []string          `json:"armed"`
+	Node    string    `json:"node"`
+	Running bool      `json:"running"`
+	PID     int       `json:"pid,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Arming
 	Pool           decoy.Stats       `json:"pool"`
 	Sessions       int               `json:"sessions"`
 	Diverted       uint64            `json:"diverted"`
+	Observed       uint64            `json:"observed"`
 	Refused        map[string]uint64 `json:"refused"`
 	EventsDropped  uint64            `json:"events_dropped"`
 	RecordingBytes int64             `json:"recording_bytes"`
@@ -56,6 +60,20 @@ type Status struct {
 	Listen         string            `json:"listen,omitempty"`
 	CertificateEnd time.Time         `json:"certificate_end,omitzero"`
 	CRIUError      string            `json:"criu_error,omitempty"`
+}
+
+// Arming is the policy that workers act on.
+type Arming struct {
+	Armed         []string       `json:"armed"`
+	Observing     []string       `json:"observing"`
+	Rules         []policy.Rule  `json:"rules"`
+	ExemptSources []netip.Prefix `json:"exempt_sources"`
+}
+
+// ReadArming works whether or not an agent runs.
+func ReadArming(paths config.Paths) (Arming, error) {
+	p, err := rundir.Policy(paths.Run)
+	return Arming{p.CVEs(false), p.CVEs(true), append([]policy.Rule{}, p.Rules...), append([]netip.Prefix{}, p.Exempt...)}, err
 }
 
 type answer struct {
@@ -67,6 +85,7 @@ type answer struct {
 type counts struct {
 	mu       sync.Mutex
 	diverted uint64
+	observed uint64
 	refused  map[string]uint64
 }
 
@@ -80,6 +99,8 @@ func (c *counts) add(reason string) {
 	switch {
 	case reason == "":
 		c.diverted++
+	case reason == wire.Observed:
+		c.observed++
 	case c.refused[reason] > 0 || len(c.refused) < maxReasons:
 		c.refused[reason]++
 	default:
@@ -118,7 +139,7 @@ func (a *Agent) status() Status {
 		Pool: a.pool.Stats(), Sessions: a.sessions.Len(), Refused: map[string]uint64{},
 		EventsDropped: a.log.Dropped(), RecordingBytes: a.store.Used(),
 	}
-	status.Armed, _ = rundir.Armed(a.paths.Run)
+	status.Arming, _ = ReadArming(a.paths)
 	status.Listen, status.DecoyHosts = a.config.Load().Listen, []fleet.Status{}
 	for _, host := range a.fleet.Hosts() {
 		status.DecoyHosts = append(status.DecoyHosts, host.Status())
@@ -127,7 +148,7 @@ func (a *Agent) status() Status {
 	status.CRIUError, _ = a.criuFault.Load().(string)
 	a.counts.mu.Lock()
 	defer a.counts.mu.Unlock()
-	status.Diverted = a.counts.diverted
+	status.Diverted, status.Observed = a.counts.diverted, a.counts.observed
 	maps.Copy(status.Refused, a.counts.refused)
 	return status
 }

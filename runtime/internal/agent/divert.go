@@ -96,8 +96,8 @@ func (d *diversion) source() netip.Prefix { return source.Of(d.attack.Source.Add
 
 // place gets the clone into a decoy, and returns the stream to it.
 func (d *diversion) place() (stream relay.Stream, err error) {
-	cve, armed := d.settings.CVEs[d.attack.CVE]
-	if !armed {
+	cve, listed := d.settings.CVEs[d.attack.CVE]
+	if !listed || cve.Observe {
 		return nil, errNotArmed
 	}
 	if !d.attack.Source.IsValid() {

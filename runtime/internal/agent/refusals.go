@@ -52,10 +52,10 @@ func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
 }
 
 // withoutLogged drops the refusals that a killed agent had logged but not yet ticked off.
-// Those come first, and the newest refusal in the log is the last of them.
+// Those come first, and the newest alert outside a session is the last of them.
 func (a *Agent) withoutLogged(attacks []wire.Attack) []wire.Attack {
 	var newest string
-	report("the event log was not read", event.Search(a.paths.Log, `"action":"`+event.Refused+`"`, func(e *event.Event) bool {
+	report("the event log was not read", event.Search(a.paths.Log, `"kind":"alert"`, func(e *event.Event) bool {
 		newest = e.Event.ID
 		return e.Honeyfarm.Session != ""
 	}))

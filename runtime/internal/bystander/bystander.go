@@ -55,9 +55,16 @@ type Guard struct {
 
 // Admit judges the request that tripped a check, and the bytes that the server has read after it.
 func Admit(attack wire.Attack, sharedProxies []netip.Prefix) (*Guard, error) {
-	guard, err := admit(attack.Head, attack.Pending, false)
 	listed := slices.ContainsFunc(sharedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(attack.Source.Addr()) })
-	if !listed && err != ErrSomeoneElses {
+	// An attack on the handshake comes before any request, and its connection can never carry one.
+	if len(attack.Head) == 0 && attack.TLS {
+		if listed {
+			return nil, ErrSomeoneElses
+		}
+		return &Guard{Request: attack.Pending, Gate: &Gate{state: raw}}, nil
+	}
+	guard, err := admit(attack.Head, attack.Pending, false)
+	if !listed && err != ErrSomeoneElses && !couldHideSign(attack.Head) {
 		return guard, err
 	}
 	// Closing a multiplexed connection would cut off its other streams.
@@ -70,11 +77,26 @@ func Admit(attack wire.Attack, sharedProxies []netip.Prefix) (*Guard, error) {
 	return guard, nil
 }
 
+// couldHideSign reports whether a head has a line that servers read in different ways, such as a folded one.
+func couldHideSign(head []byte) bool {
+	split := lines(head)
+	end := slices.IndexFunc(split, func(line []byte) bool { return len(line) == 0 })
+	if end < 1 {
+		return false
+	}
+	_, err := inspect(split[1:end], true)
+	return err != nil
+}
+
 func admit(head, pending []byte, someoneElses bool) (*Guard, error) {
 	guard := &Guard{SomeoneElses: someoneElses, Gate: &Gate{limit: len(head), single: someoneElses}}
 	passed, err := guard.Pass(nil, head)
 	if err == nil && (len(passed) != len(head) || guard.requests != 1) {
 		err = ErrUnparsable
+	}
+	// After a head with a malformed length, what follows is no more the attacker's than anyone else's.
+	if guard.state == lost {
+		pending = nil
 	}
 	if guard.limit = maxHead; err == nil {
 		guard.Request, err = guard.Pass(passed, pending)

@@ -20,6 +20,7 @@ const (
 	inChunk
 	inChunkEnd
 	inTrailer
+	raw  // no HTTP: everything passes
 	lost // where the next request starts is unknown, so nothing more passes
 )
 
@@ -52,6 +53,8 @@ func (g *Gate) Pass(out, in []byte) ([]byte, error) {
 		}
 		var taken int
 		switch g.state {
+		case raw:
+			taken, out = len(in), append(out, in...)
 		case lost:
 			g.err = ErrUnparsable
 		case inBody, inChunk:

@@ -68,6 +68,42 @@ func TestAHeadMustBeOneWholeHead(t *testing.T) {
 	}
 }
 
+func TestAHeadMayBeMalformedAsAttacksAre(t *testing.T) {
+	for _, head := range []string{
+		with("Content-Length: 1x"), with("X: \xff\xfe"), with("Connection: TE,,Keep-Alive"),
+		"GET @a/\xff HTTP/1.1\r\nHost: a\r\n\r\n", "GET / HTTP/1.1\r\nHost: [::1]' /../\r\n\r\n",
+	} {
+		if guard, err := Admit(attack(head, ""), nil); err != nil || guard.SomeoneElses || string(guard.Request) != head {
+			t.Errorf("%q: %v", head, err)
+		}
+		for _, line := range []string{"Cookie: secret", "Cookie : secret", "X: y\r\n Cookie: secret", "Authorization: Basic secret\xff"} {
+			guard, err := Admit(attack(head[:len(head)-2]+line+"\r\n\r\n", ""), nil)
+			if err != nil || !guard.SomeoneElses || strings.Contains(string(guard.Request), "secret") {
+				t.Errorf("%q with %q: %v", head, line, err)
+			}
+		}
+	}
+	head := with("Content-Length: 1x")
+	if guard, err := Admit(attack(head, victim), nil); err != nil || string(guard.Request) != head {
+		t.Error("what follows a malformed length:", guard, err)
+	}
+}
+
+func TestAnAttackOnTheHandshakePassesAsItIs(t *testing.T) {
+	heartbeat := attack("", "\x18\x03\x03\n\n")
+	heartbeat.TLS = true
+	guard, err := Admit(heartbeat, nil)
+	if err != nil || string(guard.Request) != "\x18\x03\x03\n\n" {
+		t.Fatal(guard, err)
+	}
+	if passed, err := guard.Pass(nil, []byte("\x18\x00")); string(passed) != "\x18\x00" || err != nil {
+		t.Errorf("%q, %v", passed, err)
+	}
+	if _, err := Admit(heartbeat, []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}); err != ErrSomeoneElses {
+		t.Error("a listed proxy:", err)
+	}
+}
+
 func FuzzAdmit(f *testing.F) {
 	f.Add(with("Cookie: a\r\nContent-Length: 1"), "a"+victim)
 	f.Fuzz(func(t *testing.T, head, pending string) {

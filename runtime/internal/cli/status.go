@@ -16,7 +16,7 @@ import (
 	"honeyfarm/internal/agent"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/fleet"
-	"honeyfarm/internal/rundir"
+	"honeyfarm/internal/policy"
 )
 
 func statusCommand(o *options) *cobra.Command {
@@ -32,12 +32,12 @@ func statusCommand(o *options) *cobra.Command {
 				return askErr
 			}
 			if askErr != nil {
-				armed, err := rundir.Armed(o.paths().Run)
+				arming, err := agent.ReadArming(o.paths())
 				if err != nil {
 					return err
 				}
 				settings, _ := config.Load(o.paths().Config)
-				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Armed: armed, Refused: map[string]uint64{}, DecoyHosts: []fleet.Status{}}
+				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Arming: arming, Refused: map[string]uint64{}, DecoyHosts: []fleet.Status{}}
 			}
 			if o.json {
 				return errors.Join(askErr, printJSON(command.OutOrStdout(), status))
@@ -47,10 +47,38 @@ func statusCommand(o *options) *cobra.Command {
 	})
 }
 
+func describeRule(rule policy.Rule) (state, what string) {
+	state, what = "Armed", rule.CVE
+	if rule.Observe {
+		state = "Observing"
+	} else if rule.CVE == "" {
+		state, what = "Banner", rule.Banner
+	}
+	for _, limit := range [][2]string{{"for", spaced(rule.Hosts)}, {"on port", spaced(rule.Ports)}, {"under", spaced(rule.Paths)}} {
+		if limit[1] != "" {
+			what += " " + limit[0] + " " + limit[1]
+		}
+	}
+	return state, what
+}
+
+func spaced[T any](items []T) string {
+	list := fmt.Sprint(items)
+	return list[1 : len(list)-1]
+}
+
 func printStatus(out io.Writer, status agent.Status) error {
 	t := newTable(out)
 	t.row("Node", status.Node)
-	t.row("Armed", cmp.Or(strings.Join(status.Armed, ", "), "nothing"))
+	if len(status.Armed) == 0 {
+		t.row("Armed", "nothing")
+	}
+	for _, rule := range status.Rules {
+		t.row(describeRule(rule))
+	}
+	if len(status.ExemptSources) > 0 {
+		t.row("Exempt", spaced(status.ExemptSources))
+	}
 	if !status.Running {
 		t.row("Agent", "down: attacks get the plain patch")
 		return t.Flush()
@@ -62,6 +90,9 @@ func printStatus(out io.Writer, status agent.Status) error {
 	}
 	t.row("Sessions", fmt.Sprintf("%d live; recordings take %s", status.Sessions, size(status.RecordingBytes)))
 	t.row("Diverted", humanize.Comma(int64(status.Diverted)))
+	if len(status.Observing) > 0 || status.Observed > 0 {
+		t.row("Observed", humanize.Comma(int64(status.Observed)))
+	}
 	var refused []string
 	for _, reason := range slices.Sorted(maps.Keys(status.Refused)) {
 		refused = append(refused, fmt.Sprint(status.Refused[reason], " ", reason))

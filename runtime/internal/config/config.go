@@ -17,14 +17,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"honeyfarm/internal/decoy"
-	"honeyfarm/internal/wire"
 )
 
 // MaxTimeout is the longest that a session can last.
 const MaxTimeout = 7 * 24 * time.Hour
-
-// maxCVEs keeps the policy within one message.
-const maxCVEs = 1000
 
 // Paths says where the agent keeps things, below a root that is / outside tests.
 type Paths struct{ Config, PKI, Run, Log, Sessions, Code string }
@@ -44,6 +40,8 @@ func PathsUnder(root string) Paths {
 // Config is all of the agent's settings. docs/command.md describes them.
 type Config struct {
 	CVEs           map[string]CVE `yaml:"cves"`
+	Banners        []Banner       `yaml:"banners"`
+	ExemptSources  []Network      `yaml:"exempt_sources"`
 	NodeName       string         `yaml:"node_name"`
 	ServerPrograms []string       `yaml:"server_programs"`
 	SharedProxies  []Network      `yaml:"shared_proxies"`
@@ -53,13 +51,6 @@ type Config struct {
 	Listen         string         `yaml:"listen"`
 	KeepImages     string         `yaml:"keep_images"`
 	Decoy          decoy.Config   `yaml:"decoy"`
-}
-
-// CVE is how one armed check diverts.
-type CVE struct {
-	Timeout          Duration  `yaml:"timeout"`
-	Placement        Placement `yaml:"placement"`
-	ExecutePlacement Placement `yaml:"execute_placement"`
 }
 
 // Budget rations forks: so many a second, and so many at once.
@@ -167,10 +158,6 @@ func (c *Config) validate() error {
 			faults = append(faults, fmt.Errorf(format, args...))
 		}
 	}
-	require(len(c.CVEs) <= maxCVEs, "%d CVEs are armed: arm at most %d", len(c.CVEs), maxCVEs)
-	for id := range c.CVEs {
-		require(wire.ValidCVE(id), "%q under cves is no CVE id: write one such as CVE-2021-41773", id)
-	}
 	budget, limits := c.Budget, c.Limits
 	require(min(budget.NodeRate, budget.NodeBurst, budget.SourceRate, budget.SourceBurst) > 0,
 		"a number under budget is 0: give 1 or more, or disarm the CVEs")
@@ -193,28 +180,8 @@ func (c *Config) validate() error {
 	_, _, err := net.SplitHostPort(c.Listen)
 	require(c.Listen == "" || err == nil, "listen is %q: write address:port", c.Listen)
 	require(c.KeepImages == "" || filepath.IsAbs(c.KeepImages), "keep_images is %q: give an absolute path", c.KeepImages)
-	return errors.Join(append(faults, c.Decoy.Validate())...)
+	return errors.Join(append(faults, c.validateRules(), c.Decoy.Validate())...)
 }
 
 // Proxies returns the shared proxies.
-func (c *Config) Proxies() []netip.Prefix {
-	prefixes := make([]netip.Prefix, len(c.SharedProxies))
-	for i, network := range c.SharedProxies {
-		prefixes[i] = network.Prefix
-	}
-	return prefixes
-}
-
-// ExecutesLocally reports whether a local clone may start programs. One whose first request starts none
-// can trip any other check later, so the operator must have chosen local for them all.
-func (c *Config) ExecutesLocally(attack wire.Attack) bool {
-	if attack.Executes {
-		return c.CVEs[attack.CVE].ExecutePlacement == Local
-	}
-	for _, cve := range c.CVEs {
-		if cve.ExecutePlacement != Local {
-			return false
-		}
-	}
-	return true
-}
+func (c *Config) Proxies() []netip.Prefix { return prefixes(c.SharedProxies) }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -29,8 +30,8 @@ func TestFilesMergeAndUntidyInputIsTaken(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := CVE{Duration{5 * time.Minute}, Local, Remote}
-	if config.CVEs["CVE-2021-41773"] != want || config.CVEs["CVE-2014-6271"] != want {
+	want := CVE{Timeout: Duration{5 * time.Minute}, Placement: Local, ExecutePlacement: Remote}
+	if !reflect.DeepEqual(config.CVEs, map[string]CVE{"CVE-2021-41773": want, "CVE-2014-6271": want}) {
 		t.Error(config.CVEs)
 	}
 	if limits := config.Limits; limits.Idle.Duration != 90*time.Second || limits.Recordings != 2<<30 || limits.Sessions != 1000 {
@@ -46,24 +47,41 @@ func TestFilesMergeAndUntidyInputIsTaken(t *testing.T) {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"cvs: {}":                                "cvs",
-		"cves: {shellshock: {timeout: 5}}":       "no CVE id",
-		"cves: {CVE-2014-6271: {timeout: soon}}": "90s or 5m",
-		"cves: {CVE-2014-6271: {timeout: -1}}":   "from 1s",
-		"cves: {CVE-2014-6271: {}}":              "from 1s",
-		"cves: {CVE-2014-6271: {placement: x}}":  "local or remote",
-		"shared_proxies: [cdn]":                  "no network",
-		"shared_proxies: ['']":                   "no network",
-		"limits: {local_wait: 75}":               "bare number is seconds",
-		"limits: {recordings: 1MB}":              "raise it",
-		"budget: {node_rate: 0}":                 "budget",
-		"decoy_hosts: [{name: a, address: b}]":   "host:port",
-		"keep_images: images":                    "absolute",
-		"decoy: {pool_size: -1}":                 "pool_size",
+		"cvs: {}":                                         "cvs",
+		"cves: {shellshock: {timeout: 5}}":                "no CVE id",
+		"cves: {CVE-2014-6271: {timeout: soon}}":          "90s or 5m",
+		"cves: {CVE-2014-6271: {timeout: -1}}":            "from 1s",
+		"cves: {CVE-2014-6271: {}}":                       "from 1s",
+		"cves: {CVE-2014-6271: {placement: x}}":           "local or remote",
+		"shared_proxies: [cdn]":                           "no network",
+		"shared_proxies: ['']":                            "no network",
+		"limits: {local_wait: 75}":                        "bare number is seconds",
+		"limits: {recordings: 1MB}":                       "raise it",
+		"budget: {node_rate: 0}":                          "budget",
+		"decoy_hosts: [{name: a, address: b}]":            "host:port",
+		"banners: [{text: \"a\\r\\nX: y\"}]":              "no banner",
+		"banners: [{text: a, hosts: ['a:80']}]":           "no host",
+		"banners: [{text: a, ports: [0]}]":                "no port",
+		"cves: {CVE-2009-2629: {timeout: 5, paths: [a]}}": "no path",
+		"exempt_sources: [scanner]":                       "no network",
+		"keep_images: images":                             "absolute",
+		"decoy: {pool_size: -1}":                          "pool_size",
 	} {
 		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", content, err)
 		}
+	}
+}
+
+func TestStatesScopesAndBannersBecomeRules(t *testing.T) {
+	config, err := load(t, "cves: {CVE-2009-2629: {timeout: 5, observe: true, hosts: ['*.a'], ports: [80], paths: [/b]}}\n"+
+		"banners: [{text: nginx/1.4.0, ports: [443]}]\nexempt_sources: ['::ffff:192.0.2.1']")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := "[{CVE-2009-2629 true  {[*.a] [80] [/b]}} { false nginx/1.4.0 {[] [443] []}}] [192.0.2.1/32]"
+	if got := fmt.Sprint(config.Policy().Rules, config.Policy().Exempt); got != want {
+		t.Error(got)
 	}
 }
 

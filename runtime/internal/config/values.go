@@ -60,6 +60,14 @@ func (n *Network) UnmarshalText(text []byte) error {
 	return nil
 }
 
+func prefixes(networks []Network) []netip.Prefix {
+	list := make([]netip.Prefix, len(networks))
+	for i, network := range networks {
+		list[i] = network.Prefix
+	}
+	return list
+}
+
 // Placement says where a decoy runs.
 type Placement string
 

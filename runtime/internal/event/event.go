@@ -15,6 +15,7 @@ const Version = 1
 // The values of event.action.
 const (
 	Diverted            = "diverted"
+	Observed            = "observed"
 	Refused             = "refused"
 	RefusalsDropped     = "refusals-dropped"
 	Hosted              = "hosted"
@@ -115,10 +116,12 @@ func New(action string) *Event {
 	return e
 }
 
-// OfAttack makes the one event of an attack: refused if it names a reason, or else diverted.
+// OfAttack makes the one event of an attack: observed or refused if it names a reason, or else diverted.
 func OfAttack(attack wire.Attack) *Event {
 	e := New(Diverted)
-	if attack.Reason != "" {
+	if attack.Reason == wire.Observed {
+		e.Event.Action, attack.Reason = Observed, ""
+	} else if attack.Reason != "" {
 		e.Event.Action = Refused
 	}
 	// A refusal may have waited for the agent, but none comes from the future.

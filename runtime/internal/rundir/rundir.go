@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 
 	"honeyfarm/internal/disk"
-	"honeyfarm/internal/wire"
+	"honeyfarm/internal/policy"
 )
 
 const budgetSize = 64 << 10
@@ -47,46 +47,31 @@ func (d Dir) ensure(name string, size int64) error {
 	return disk.Replace(d.file(name), make([]byte, size), 0o660, d.gid)
 }
 
-// Policy is what workers need to know.
-type Policy struct {
-	CVEs                                                 []string
-	WaitMS, NodeRate, NodeBurst, SourceRate, SourceBurst uint64
-}
-
-// SetPolicy arms the policy's CVEs, and no others.
-func (d Dir) SetPolicy(policy Policy) error {
-	message := wire.New(wire.Policy,
-		wire.Number(wire.TagWaitMS, policy.WaitMS),
-		wire.Number(wire.TagNodeRate, policy.NodeRate), wire.Number(wire.TagNodeBurst, policy.NodeBurst),
-		wire.Number(wire.TagSourceRate, policy.SourceRate), wire.Number(wire.TagSourceBurst, policy.SourceBurst))
-	for _, cve := range policy.CVEs {
-		message.Fields = append(message.Fields, wire.Text(wire.TagCVE, cve))
+// SetPolicy puts this policy in force, in place of the last.
+func (d Dir) SetPolicy(p policy.Policy) error {
+	data, err := p.Encode()
+	if err == nil {
+		err = disk.Replace(d.file("policy"), data, 0o640, d.gid)
 	}
-	if err := disk.Replace(d.file("policy"), message.Encode(), 0o640, d.gid); err != nil {
+	if err != nil {
 		return fmt.Errorf("write the policy: %w", err)
 	}
 	return nil
 }
 
-// Armed returns the CVEs that workers act on, whether or not an agent runs.
-func Armed(path string) ([]string, error) {
-	cves := []string{}
+// Policy returns what workers act on, whether or not an agent runs.
+func Policy(path string) (policy.Policy, error) {
 	data, err := os.ReadFile(filepath.Join(path, "policy"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return cves, nil
+		return policy.Policy{}, nil
 	} else if err != nil {
-		return nil, err
+		return policy.Policy{}, err
 	}
-	message, err := wire.Decode(data)
+	p, err := policy.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("read the policy: %w", err)
+		return p, fmt.Errorf("read the policy: %w", err)
 	}
-	for _, field := range message.Fields {
-		if field.Tag == wire.TagCVE {
-			cves = append(cves, string(field.Value))
-		}
-	}
-	return cves, nil
+	return p, nil
 }
 
 // Listen opens the socket that clones call.

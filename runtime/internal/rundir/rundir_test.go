@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"honeyfarm/internal/policy"
 	"honeyfarm/internal/wire"
 )
 
@@ -49,11 +50,11 @@ func drain(t *testing.T, refusals *Refusals) (ids []string, lost uint64) {
 func TestFilesHaveTheirModesAndThePolicyReadsBack(t *testing.T) {
 	dir := open(t)
 	cves := []string{"CVE-2011-3192", "CVE-2014-6271"}
-	if err := dir.SetPolicy(Policy{CVEs: cves}); err != nil {
+	if err := dir.SetPolicy(policy.Policy{Rules: []policy.Rule{{CVE: cves[0]}, {CVE: cves[1]}}}); err != nil {
 		t.Fatal(err)
 	}
-	if armed, err := Armed(dir.path); err != nil || !slices.Equal(armed, cves) {
-		t.Error(armed, err)
+	if read, err := Policy(dir.path); err != nil || !slices.Equal(read.CVEs(false), cves) {
+		t.Error(read, err)
 	}
 	for name, mode := range map[string]os.FileMode{"": 0o750, "policy": 0o640, "budget": 0o660, "refusals": 0o660} {
 		if info, err := os.Stat(dir.file(name)); err != nil || info.Mode().Perm() != mode {

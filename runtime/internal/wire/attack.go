@@ -13,6 +13,9 @@ import (
 // maxText is the length to which a client's own words are cut.
 const maxText = 2 << 10
 
+// Observed is the reason for the plain patch where a CVE is only observed.
+const Observed = "observed"
+
 var (
 	// ValidID matches the id of an event or a session.
 	ValidID = regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString

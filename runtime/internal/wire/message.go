@@ -33,6 +33,7 @@ const (
 	Ready
 	Taken
 	Released
+	Scope
 )
 
 // Tag names a field.
@@ -66,6 +67,11 @@ const (
 	TagFD
 	TagTLS
 	TagMultiplexed
+	TagRule
+	TagObserve
+	TagPath
+	TagBanner
+	TagExempt
 )
 
 // Field is one tagged value.
