@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import arming, balancing, secret_settings, sites
+from ..plugin_utils import arming, balancing, personas, secret_settings, sites
 from ..plugin_utils.values import Invalid
 
 
@@ -29,7 +29,9 @@ class FilterModule:
             "check_armable": _checked(arming.armable),
             "check_balancer": _checked(balancing.settings),
             "check_certificates": _checked(secret_settings.certificates),
-            "check_policy": _checked(arming.policy),
+            "check_persona": _checked(personas.of_server),
+            "check_personas": _checked(personas.by_server),
+            "check_policy": _checked(arming.agent_settings),
             "check_pool_size": _checked(arming.pool_size),
             "check_secrets": _checked(secret_settings.secrets),
             "check_server_name": _checked(sites.server_name),

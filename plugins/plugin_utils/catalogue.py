@@ -17,3 +17,14 @@ def entries() -> list[Entry]:
     files = (Path(__file__).parents[2] / "patches").glob("*/cves/CVE-*.yml")
     loaded = (yaml.load(file.read_bytes(), Loader=yaml.CSafeLoader) for file in files)
     return sorted(loaded, key=lambda entry: (entry["server"], entry["id"]))
+
+
+@cache
+def personas() -> list[Entry]:
+    """Return every persona, with the server that it is for."""
+    files = sorted((Path(__file__).parents[2] / "patches").glob("*/personas.yml"))
+    return [
+        persona | {"server": persona["name"].partition("-")[0]}
+        for file in files
+        for persona in yaml.load(file.read_bytes(), Loader=yaml.CSafeLoader)
+    ]

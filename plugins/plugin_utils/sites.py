@@ -48,6 +48,8 @@ def settings(given: Mapping[str, Any], server: str) -> dict[str, Any]:
         "not_balancers": [str(network) for network in complement(balancers)],
         "addresses": ["0.0.0.0", "[::]"] if values.flag("webserver_ipv6", given["ipv6"]) else ["0.0.0.0"],
         "tls_terminated": terminated,
+        "http2": values.flag("webserver_http2", given["http2"]),
+        "tls13": values.flag("webserver_tls13", given["tls13"]),
         "snippet": snippet,
         "has_snippets": bool(snippet) or any(site["snippet"] for site in sites),
         "php": any(site["php"] for site in sites),
@@ -100,7 +102,9 @@ def _site(name: str, value: Any, server: str, terminated: bool) -> dict[str, Any
     ]
     site |= {key: values.flag(f"{name}.{key}", given.get(key, False)) for key in ("php", "redirect_to_https")}
     site |= {
-        "names": list(dict.fromkeys(_host_name(f"{name}.names", item) for item in values.words(given.get("names")))),
+        "names": list(
+            dict.fromkeys(values.host_name(f"{name}.names", item) for item in values.words(given.get("names")))
+        ),
         "certificate_key": site["certificate_key"] or site["certificate"],
         "max_body_size": values.size(f"{name}.max_body_size", given.get("max_body_size", "16m")),
         # Apache and lighttpd take the first match, nginx the longest.
@@ -120,15 +124,6 @@ def _site(name: str, value: Any, server: str, terminated: bool) -> dict[str, Any
         raise Invalid(f"{name} redirects to HTTPS but has no certificate. Give it one.")
     site["root"] = site["root"].rstrip("/") or "/nonexistent"
     return site
-
-
-def _host_name(name: str, value: Any) -> str:
-    host = values.word(value).removesuffix(".")
-    if not re.fullmatch(r"(\*\.)?[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63})*", host):
-        raise Invalid(
-            f"{name} holds {value!r}. Give names such as example.org or *.example.org, with no scheme or port."
-        )
-    return host
 
 
 def _check_names(sites: list[dict[str, Any]]) -> None:

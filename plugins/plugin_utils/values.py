@@ -85,6 +85,15 @@ def path(name: str, value: Any) -> str:
     return re.sub("/+", "/", text)
 
 
+def host_name(name: str, value: Any) -> str:
+    host = word(value).removesuffix(".")
+    if not re.fullmatch(r"(\*\.)?[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63})*", host):
+        raise Invalid(
+            f"{name} holds {value!r}. Give names such as example.org or *.example.org, with no scheme or port."
+        )
+    return host
+
+
 def words(value: Any) -> list[Any]:
     """Return a list as it is, and split text such as `-e name=a,b` or `-e name=[]` gives."""
     if value is None:
@@ -104,19 +113,19 @@ def networks(name: str, value: Any) -> list[Network]:
                 f"{name} holds {item!r}. List addresses or networks, such as 192.0.2.10 or 192.0.2.0/24."
             ) from None
         if network.prefixlen == 0:
-            raise Invalid(f"{name} holds {item!r}, which lets anyone claim any address. List only your own proxies.")
+            raise Invalid(f"{name} holds {item!r}, which takes in anyone. List only addresses of your own.")
         found.append(network)
     return list(dict.fromkeys(found))
 
 
-def fields(name: str, value: Any, known: Iterable[str]) -> dict[str, Any]:
-    """Return the keys of a mapping that have a value, and refuse unknown ones."""
+def fields(name: str, value: Any, known: Iterable[str], keep_empty: bool = False) -> dict[str, Any]:
+    """Return the keys of a mapping that have a value, or else all of them, and refuse unknown ones."""
     if not isinstance(value, Mapping):
         raise Invalid(f"{name} must be a mapping. Its keys are: {', '.join(known)}.")
     for key in value:
         if key not in known:
             raise Invalid(f"{name} has the unknown key {key!r}. Its keys are: {', '.join(known)}.")
-    return {key: item for key, item in value.items() if item is not None}
+    return {key: item for key, item in value.items() if keep_empty or item is not None}
 
 
 def items(name: str, value: Any) -> list[tuple[str, Any]]:

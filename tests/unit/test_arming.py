@@ -1,6 +1,6 @@
 import pytest
 from ansible_collections.honeyfarm.deploy.plugins.filter.validation import FilterModule
-from ansible_collections.honeyfarm.deploy.plugins.plugin_utils import catalogue
+from ansible_collections.honeyfarm.deploy.plugins.plugin_utils import arming, catalogue
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +10,13 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=2
 
 
 def policy(cves, server="apache", timeout=300, placement="auto", decoy_hosts=("decoy",)):
-    return FILTERS["check_policy"](cves, server, timeout, placement, decoy_hosts)
+    result = agent_file(server, decoy_hosts, cves=cves, timeout=timeout, placement=placement)
+    return result | {"value": result["value"] and result["value"]["cves"]}
+
+
+def agent_file(server="apache", decoy_hosts=("decoy",), **changes):
+    defaults = {"cves": "persona", "persona": [], "exempt_sources": [], "timeout": 300, "placement": "auto"}
+    return FILTERS["check_policy"](defaults | changes, server, decoy_hosts)
 
 
 def armable(planned=(), pending=False, **facts):
@@ -76,6 +82,71 @@ def test_settings_for_one_cve():
     assert "unknown key 'timout'" in policy([{"id": SHELLSHOCK, "timout": 1}])["problem"]
 
 
+@pytest.mark.parametrize(("state", "observes"), [("Armed", [False]), (" observe", [True]), ("off", []), (False, [])])
+def test_three_states(state, observes):
+    rules = policy([TRAVERSAL, {"id": TRAVERSAL, "state": state}])["value"]
+    assert [rule.get("observe", False) for rule in rules.values()] == observes
+
+
+def test_limits_as_people_type_them():
+    item = {"id": TRAVERSAL, "hosts": "Shop.Example.org., *.a.org", "ports": ["443 ", 80], "paths": " /icons/"}
+    rule = policy([item])["value"][TRAVERSAL]
+    assert [rule["hosts"], rule["ports"], rule["paths"]] == [["*.a.org", "shop.example.org"], [80, 443], ["/icons/"]]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"cves": [{"id": TRAVERSAL, "state": "obsreve"}]}, "armed, observe, off"),
+        ({"cves": [{"id": TRAVERSAL, "state": None}]}, "armed, observe, off"),
+        ({"cves": [{"id": TRAVERSAL, "hosts": []}]}, "is empty"),
+        ({"cves": [{"id": TRAVERSAL, "hosts": None}]}, "is empty"),
+        ({"cves": [{"id": TRAVERSAL, "hosts": "a.org:80"}]}, "no scheme or port"),
+        ({"cves": [{"id": TRAVERSAL, "ports": 0}]}, "1 to 65535"),
+        ({"cves": [{"id": TRAVERSAL, "paths": "old"}]}, "start of a URL"),
+        ({"cves": [{"id": "CVE-2014-0160", "paths": "/a"}]}, "can never match"),
+        ({"cves": [{"id": "CVE-2009-1890", "paths": "/"}]}, "opt-in"),
+        ({"persona": "apache-2.4.50"}, "apache-2.4.49"),
+        ({"persona": "nginx-1.4.0,nginx-1.10.3"}, "two personas"),
+        ({"persona": {"name": "apache-2.4.49", "paths": "/"}}, "unknown key"),
+        ({"exempt_sources": "scanner"}, "addresses or networks"),
+        ({"exempt_sources": "0.0.0.0/0"}, "anyone"),
+    ],
+)
+def test_bad_arming_is_named(changes, cause):
+    assert cause in agent_file(**changes)["problem"]
+
+
+@pytest.mark.parametrize("entry", [e for e in catalogue.entries() if e["opt_in"]], ids=lambda entry: entry["id"])
+def test_opt_in_is_armed_only_with_its_bait(entry):
+    bait = {"path": {"paths": ["/bait/"]}, "port": {"ports": [8444]}}[entry["bait"]]
+    assert "opt-in" in policy([entry["id"]], entry["server"])["problem"]
+    assert policy([{"id": entry["id"]} | bait], entry["server"])["value"][entry["id"]].items() >= bait.items()
+    assert policy([{"id": entry["id"], "state": "observe"}], entry["server"])["problem"] == ""
+
+
+def test_by_default_nothing_is_armed_and_no_banner_changes():
+    assert agent_file()["value"] == {"cves": {}, "banners": [], "exempt_sources": []}
+
+
+@pytest.mark.parametrize("persona", catalogue.personas(), ids=lambda persona: persona["name"])
+def test_persona_arms_its_cves_that_are_not_opt_in(persona):
+    own = {entry["id"]: entry for entry in catalogue.entries() if entry["server"] == persona["server"]}
+    written = agent_file(persona["server"], persona=persona["name"].upper())["value"]
+    assert list(written["cves"]) == [cve for cve in persona["cves"] if not own[cve]["opt_in"]]
+    assert written["banners"] == [{"text": persona["banner"], "hosts": [], "ports": []}]
+
+
+def test_a_list_overrides_the_personas_cves_or_adds_to_them():
+    persona = ["nginx-1.4.0", {"name": "apache-2.4.49", "hosts": "a.org"}]
+    assert agent_file(persona=persona, cves=[])["value"]["cves"] == {}
+    assert list(agent_file(persona=persona, cves=[SHELLSHOCK])["value"]["cves"]) == [SHELLSHOCK]
+    rules = agent_file(persona=persona, cves=["persona", {"id": TRAVERSAL, "state": "off"}])["value"]["cves"]
+    assert list(rules) == ["CVE-2021-42013", "CVE-2023-25690", "CVE-2024-38475"]
+    assert [rule["hosts"] for rule in rules.values()] == [["a.org"]] * 3
+    assert agent_file("lighttpd", persona=persona)["value"]["banners"] == []
+
+
 def test_programs_run_on_a_web_node_only_by_choice():
     assert "decoy_hosts" in policy([SHELLSHOCK], decoy_hosts=[])["problem"]
     assert "decoy_hosts" in policy([TRAVERSAL], placement="remote", decoy_hosts=[])["problem"]
@@ -124,7 +195,7 @@ def test_pool_size(size, value):
 
 
 @seeded
-@given(st.lists(st.sampled_from([entry["id"] for entry in catalogue.entries()])), st.randoms(use_true_random=False))
+@given(st.lists(st.sampled_from(arming.unrestricted_cves())), st.randoms(use_true_random=False))
 def test_order_case_space_and_repeats_never_matter(ids, random):
     typed = [
         random.choice(["", " ", "\t"]) + random.choice([i, i.lower()]) + random.choice(["", "\r\n"]) for i in ids * 2
@@ -144,7 +215,10 @@ def test_every_time_in_range_reads_back(seconds):
 
 YAML = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just(TRAVERSAL),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["id", "timeout", "placement", 1]), inner),
+    lambda inner: (
+        st.lists(inner)
+        | st.dictionaries(st.sampled_from(["id", "timeout", "placement", "state", "hosts", "ports", "name", 1]), inner)
+    ),
     max_leaves=6,
 )
 

@@ -9,11 +9,20 @@ argument_specs:
     options:
       honeypatch_cves:
         type: raw
-        default: []
+        default: persona
         description:
-          - The CVEs to arm. A node takes those for its server, and all others are disarmed. Letter case, spaces and repeats do not matter.
-          - "An item is an id, or a mapping that overrides the next two variables: `{id: CVE-2014-6271, timeout: 15m, placement: remote}`."
+          - The CVEs to arm or observe. A node takes those for its server, and all others are off. Letter case, spaces and repeats do not matter.
+          - "An item is an id, or a mapping of `id` and any of `state` (`armed`, `observe` or `off`), `hosts`, `ports`, `paths`, `timeout` and `placement`."
+          - The item `persona` stands for the persona's CVEs that are not opt-in, within its hosts and ports. With no persona it stands for nothing.
           - "`query('honeyfarm.deploy.cves')` lists every CVE that is not opt-in."
+      honeypatch_persona:
+        type: raw
+        default: []
+        description: The old version to pose as, or a list with at most one for each server. An item is a name, or a mapping of `name`, `hosts` and `ports`.
+      honeypatch_exempt_sources:
+        type: raw
+        default: []
+        description: Addresses or networks that get the plain patch and the true banner, and cause no event, such as your own scanner's.
       decoy_timeout:
         type: raw
         default: 300

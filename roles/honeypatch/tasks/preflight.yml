@@ -11,4 +11,5 @@
     quiet: true
   vars:
     # Disarming is always allowed.
-    problem: "{{ __honeypatch_policy.problem or (__honeypatch_armable.problem if __honeypatch_policy.value else '') }}"
+    policy: "{{ __honeypatch_policy }}"
+    problem: "{{ policy.problem or (__honeypatch_armable.problem if policy.value.cves else '') }}"

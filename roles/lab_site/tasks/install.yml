@@ -21,3 +21,11 @@
   when: >-
     __lab_site_found.files | selectattr('path', '==', item) | selectattr('checksum', '==', checksum)
     | selectattr('mode', '==', mode) | list | length == 0
+
+- name: Create the WebDAV folder
+  ansible.builtin.file:
+    path: /var/www/dav
+    state: directory
+    owner: www-data
+    group: www-data
+    mode: "0755"

@@ -12,6 +12,8 @@ webserver_tls_terminated: >-
 webserver_http_port: 80
 webserver_https_port: 443
 webserver_ipv6: true
+webserver_http2: true
+webserver_tls13: true
 webserver_php_user: www-app
 webserver_php_workers: 20
 webserver_apache_mpm: event

@@ -82,6 +82,14 @@ argument_specs:
         type: bool
         default: true
         description: Also listen on IPv6. Apache does whenever the host has an IPv6 address.
+      webserver_http2:
+        type: bool
+        default: true
+        description: Offer HTTP/2. It gives away a persona that is older than the protocol.
+      webserver_tls13:
+        type: bool
+        default: true
+        description: Offer TLS 1.3 beside TLS 1.2. It gives away a persona that is older than the protocol.
       webserver_php_user:
         type: str
         default: www-app

@@ -22,6 +22,8 @@ __webserver_given:
   http_port: "{{ webserver_http_port }}"
   https_port: "{{ webserver_https_port }}"
   ipv6: "{{ webserver_ipv6 }}"
+  http2: "{{ webserver_http2 }}"
+  tls13: "{{ webserver_tls13 }}"
   php_user: "{{ webserver_php_user }}"
   php_workers: "{{ webserver_php_workers }}"
   apache_mpm: "{{ webserver_apache_mpm }}"

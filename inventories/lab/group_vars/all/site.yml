@@ -17,3 +17,4 @@ webserver_sites:
     max_body_size: 256m
     certificate: /etc/ssl/private/site.pem
     locations: "{{ lab_locations + lab_server_locations | default([]) }}"
+    snippets: "{{ lab_site_snippets | default({}) }}"
