@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrite the generated part of docs/configuration.md from the argument specs and the catalogue."""
+"""Rewrite the generated parts of docs/configuration.md and docs/cves.md from the argument specs and the catalogue."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from typing import Any
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/configuration.md"
 MARKER = "<!-- scripts/configuration_doc.py writes everything below. -->\n"
 # What operators set most comes first. Other roles follow by name.
 FIRST = ("honeypatch", "redaction", "decoy", "webserver", "loadbalancer")
@@ -20,6 +19,7 @@ CVE_COLUMNS = {
     "server": "Server",
     "summary": "Flaw",
     "versions": "Affected",
+    "class": "Class",
     "executes": "Runs a program",
     "needs": "The site needs",
     "trigger": "Diverts on",
@@ -47,13 +47,25 @@ def option_rows(options: Mapping[str, Any], parent: str = "") -> Iterator[list[s
         yield from option_rows(option.get("options", {}), f"{parent}{name}{'[]' if option['type'] == 'list' else ''}.")
 
 
-def sections() -> Iterator[str]:
+def catalogue() -> Iterator[str]:
     entries = [yaml.safe_load(file.read_text()) for file in ROOT.glob("patches/*/cves/CVE-*.yml")]
     entries.sort(key=lambda entry: (entry["server"], entry["id"]))
     for entry in entries:
-        entry["id"] += " (opt-in)" if entry["opt_in"] else ""
-    yield "## CVEs"
+        entry["id"] += f" (opt-in, needs `{entry['bait']}s`)" if entry["opt_in"] else ""
+    yield "## The catalogue"
+    yield "By default, a request that runs a program goes to a decoy host, and any other to a decoy on the web node."
     yield table(CVE_COLUMNS.values(), ([str(entry[key]) for key in CVE_COLUMNS] for entry in entries))
+    personas = [
+        each for file in sorted(ROOT.glob("patches/*/personas.yml")) for each in yaml.safe_load(file.read_text())
+    ]
+    yield "## The personas"
+    yield table(
+        ("Name", "Banner", "That version had"),
+        ([f"`{each['name']}`", f"`{each['banner']}`", ", ".join(each["cves"])] for each in personas),
+    )
+
+
+def variables() -> Iterator[str]:
     yield "## Variables"
     for role in dict.fromkeys([*FIRST, *sorted(path.name for path in (ROOT / "roles").iterdir())]):
         spec = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
@@ -63,9 +75,12 @@ def sections() -> Iterator[str]:
             yield table(("Variable", "Default", "Meaning"), option_rows(spec["options"]))
 
 
-def page() -> str:
-    return PAGE.read_text().partition(MARKER)[0] + MARKER + "\n" + "\n\n".join(sections()) + "\n"
+def pages() -> Iterator[tuple[Path, str]]:
+    for name, sections in {"configuration.md": variables, "cves.md": catalogue}.items():
+        page = ROOT / "docs" / name
+        yield page, page.read_text().partition(MARKER)[0] + MARKER + "\n" + "\n\n".join(sections()) + "\n"
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for page, text in pages():
+        page.write_text(text)

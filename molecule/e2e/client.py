@@ -7,7 +7,7 @@ import itertools
 import random
 import socket
 import ssl
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import h2.config
 import h2.connection
@@ -49,6 +49,8 @@ class Answer:
     status: int | None
     headers: dict
     body: bytes
+    line: str = ""
+    hangs: bool = False
 
     def __repr__(self):
         return f"Answer({self.status}, {self.headers}, {len(self.body)} bytes: {self.body[:200]})"
@@ -62,8 +64,8 @@ class Answer:
         headers = {name: value for name, value in self.headers.items() if name != "date"}
         kind, _, boundary = headers.get("content-type", "").partition("; boundary=")
         if not boundary:
-            return Answer(self.status, headers, self.body)
-        return Answer(self.status, headers | {"content-type": kind}, self.body.replace(boundary.encode(), b""))
+            return replace(self, headers=headers)
+        return replace(self, headers=headers | {"content-type": kind}, body=self.body.replace(boundary.encode(), b""))
 
 
 class SharedReader(io.BufferedReader):
@@ -100,7 +102,9 @@ class Connection:
             response.begin()
         except (ConnectionResetError, ssl.SSLEOFError):
             return Answer(None, {}, b"")
-        return Answer(response.status, {name.lower(): value for name, value in response.getheaders()}, response.read())
+        headers = {name.lower(): value for name, value in response.getheaders()}
+        line = f"HTTP/1.{response.version % 10} {response.status} {response.reason}"
+        return Answer(response.status, headers, response.read(), line)
 
     def ask(self, raw):
         self.send(raw)

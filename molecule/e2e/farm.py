@@ -47,6 +47,10 @@ class Farm:
     def connect(self, server, source, protocol="http", **options):
         return client.connect(PORTS[server][protocol != "http"], source, protocol, **options)
 
+    def connect_bare(self, server, source):
+        """Connect to the TLS port, and make no handshake."""
+        return client.connect(PORTS[server][1], source)
+
     def ask(self, server, source, raw, protocol="http"):
         """Send one request on a connection of its own, through the balancer."""
         with self.connect(server, source, protocol) as connection:

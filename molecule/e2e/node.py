@@ -7,6 +7,7 @@ import json
 import os
 import shlex
 import subprocess
+import time
 from functools import cached_property
 
 import testinfra
@@ -18,6 +19,8 @@ CONF = "/etc/honeyfarm/conf.d"
 EVENTS = "/var/log/honeyfarm/events.jsonl"
 # Each server's program, unit and folder of logs have this one name.
 PROGRAMS = {"nginx": "nginx", "apache": "apache2", "lighttpd": "lighttpd"}
+# Workers follow a change of banner within a second.
+BANNER_DELAY = 1.1
 
 serial = itertools.count()
 
@@ -120,10 +123,33 @@ class Node:
         """Override the agent's settings. Of two overrides, the later one wins."""
         return self.agent_file(f"test-{os.getpid()}-{next(serial):05}.yml", settings)
 
+    @contextlib.contextmanager
+    def posing(self, **settings):
+        """Override settings that include banners."""
+        with contextlib.ExitStack() as undo:
+            undo.callback(time.sleep, BANNER_DELAY)
+            undo.enter_context(self.settings(**settings))
+            time.sleep(BANNER_DELAY)
+            yield
+
     def armed(self, *cves, timeout=60, placement="local", execute_placement="remote"):
         """Override how these CVEs divert. The others stay as they are."""
         rule = {"timeout": timeout, "placement": placement, "execute_placement": execute_placement}
         return self.settings(cves={cve: dict(rule) for cve in cves})
+
+    @contextlib.contextmanager
+    def undisturbed(self):
+        """Fail if any check fires on this node while the block runs."""
+
+        def counts():
+            status = self.honeyfarm("status")
+            return [status[key] for key in ("diverted", "observed", "refused")]
+
+        before = counts()
+        yield
+        # The agent collects refusals ten times a second.
+        time.sleep(0.3)
+        assert counts() == before, self.run("tail -n 3", EVENTS)
 
     def disarmed(self):
         return self.agent_file("honeypatch.yml", {"cves": {}})

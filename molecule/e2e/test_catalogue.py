@@ -1,8 +1,10 @@
 """Every catalogue entry's probes and near misses, through the balancer."""
 
+import re
+
 import pytest
 import traffic
-from catalogue import ARMED, PROBES, SERVERS, probes_of, usual_probe
+from catalogue import ALL_PROBES, NEAR_MISSES, PROBES, SERVERS, all_rules, armed_cves, probes_of, usual_probe
 from client import PROTOCOLS, fresh_source, with_headers
 from farm import PORTS, playbook
 from lab_tools import run
@@ -18,7 +20,7 @@ def test_probe_is_diverted_and_leaves_one_event_and_one_log_line(farm, source, p
     assert event["event"]["action"] == "diverted", event["event"]
     assert probe.is_decoys(answer), answer
 
-    method, target, _ = probe.request.decode().split(" ", 2)
+    method, target, _ = probe.request.decode("latin-1").split(" ", 2)
     node = farm.node_of(event)
     assert node.server == probe.server
     assert event["vulnerability"] == {"id": probe.cve}
@@ -27,14 +29,46 @@ def test_probe_is_diverted_and_leaves_one_event_and_one_log_line(farm, source, p
     assert event["http"]["request"]["method"] == method
     assert event["url"] == {
         "scheme": "http" if protocol == "http" else "https",
-        "domain": "localhost",
-        "original": target,
+        "domain": re.search(rb"Host: (.*)\r", probe.request)[1].decode(),
+        "original": target[:2048],
     }
     assert event["honeyfarm"]["placement"] == probe.placement
 
     (line,) = until(lambda: node.access_log(source), "the access log")
     assert f'"{method} {target} HTTP/1.1" 499 ' in line
     assert node.honeyfarm("show", line.split()[-1])["session"]["id"] == event["honeyfarm"]["session"]
+
+
+@pytest.mark.parametrize("probe", [probe for probe in ALL_PROBES if probe not in PROBES], ids=str)
+def test_probe_of_a_bait_or_the_handshake_is_diverted(farm, source, probe):
+    with farm.only(farm.groups[probe.server][0]) as node, node.settings(cves=all_rules(probe.server)):
+        answer = probe.ask(farm, source)
+        (event,) = farm.diverted(probe.server, source)
+    assert probe.is_decoys(answer), answer
+    assert event["vulnerability"] == {"id": probe.cve}
+    assert node.recorded(event, "in").startswith(probe.request[:8])
+    assert answer.body in node.recorded(event, "out")
+
+
+def test_off_gives_the_stock_answer_and_observe_adds_only_an_event(farm, node, source):
+    probes = probes_of(node.server, ALL_PROBES)
+    with node.disarmed(), node.undisturbed():
+        stock = [probe.ask(farm, fresh_source()).timeless() for probe in probes]
+    assert [
+        (str(probe), answer) for probe, answer in zip(probes, stock, strict=True) if not probe.is_stock(answer)
+    ] == []
+
+    with node.settings(cves=all_rules(node.server, observe=True)):
+        assert [probe.ask(farm, source).timeless() for probe in probes] == stock
+        status = node.honeyfarm("status")
+    assert (status["armed"], status["observing"]) == ([], sorted(all_rules(node.server)))
+
+    def one_event_each():
+        seen = [(event["event"]["action"], event["vulnerability"]["id"]) for event in node.events(source)]
+        assert seen == [("observed", probe.cve) for probe in probes]
+        return True
+
+    until(one_event_each, "the events")
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -49,18 +83,12 @@ def test_every_protocol_is_diverted_and_recorded_as_plain_text(farm, server, sou
 
 
 def test_near_misses_get_the_disarmed_answer_and_no_event(farm, node, source):
-    requests = [
-        raw.encode("latin-1") for entry in ARMED if entry["server"] == node.server for raw in entry["near_misses"]
-    ]
+    misses = probes_of(node.server, NEAR_MISSES)
     with node.disarmed():
-        stock = [farm.ask(node.server, fresh_source(), raw).timeless() for raw in requests]
-    assert [farm.ask(node.server, source, raw).timeless() for raw in requests] == stock
-    assert None not in [answer.status for answer in stock]
-
-    # Events are written in order, so once a real attack's is there, none of theirs can follow.
-    farm.ask(node.server, source, with_headers(usual_probe(node.server).request, "User-Agent: last"))
-    until(lambda: "last" in str(node.events(source)), "the event")
-    assert len(node.events(source)) == 1
+        stock = [miss.ask(farm, fresh_source()).timeless() for miss in misses]
+    with node.settings(cves=all_rules(node.server)), node.undisturbed():
+        assert [miss.ask(farm, source).timeless() for miss in misses] == stock
+    assert [miss for miss, answer in zip(misses, stock, strict=True) if not (answer.status or miss.after)] == []
 
 
 def test_ordinary_requests_from_an_attackers_address_reach_the_real_site(farm, node, source):
@@ -91,6 +119,12 @@ def test_nmap_says_vulnerable(farm, server, script, arguments):
     assert "State: VULNERABLE" in run(*scan, "127.0.0.1").stdout
 
 
+def test_nmap_finds_heartbleed_on_every_server(farm):
+    ports = ",".join(str(PORTS[server][1]) for server in SERVERS)
+    report = run("nmap", "-n", "-Pn", "-sT", "-p", ports, "--script", "+ssl-heartbleed", "127.0.0.1").stdout
+    assert report.count("State: VULNERABLE") == len(SERVERS), report
+
+
 def test_playbook_disarms_and_arms_again(farm, keep):
     nodes = [keep(farm.only(farm.groups[server][0])) for server in SERVERS]
     sources = {server: fresh_source() for server in SERVERS}
@@ -107,5 +141,5 @@ def test_playbook_disarms_and_arms_again(farm, keep):
         probe = usual_probe(node.server)
         assert probe.is_decoys(farm.ask(node.server, sources[node.server], probe.request))
         farm.attacks(node.server, sources[node.server], 1)
-        assert set(node.honeyfarm("status")["armed"]) == {probe.cve for probe in probes_of(node.server)}
+        assert set(node.honeyfarm("status")["armed"]) == armed_cves(node.server)
     assert [min(node.server_processes(confined=False)) for node in nodes] == workers

@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime
 
 import pytest
-from catalogue import SHELLSHOCK, USUAL_CVES, probes_of, usual_probe
+from catalogue import SHELLSHOCK, USUAL_CVES, armed_cves, usual_probe
 from client import fresh_source, request, with_headers
 from listener import listening
 from node import AGENT, EVENTS
@@ -96,7 +96,7 @@ def test_status_sessions_and_show_tell_of_an_attack(farm, node, source):
     status = node.honeyfarm("status")
     assert node.host.service(AGENT).is_enabled
     assert status["running"] and status["node"] == node.name
-    assert set(status["armed"]) == {each.cve for each in probes_of(node.server)}
+    assert set(status["armed"]) == armed_cves(node.server)
     assert status["diverted"] == before["diverted"] + 1
     assert probe.cve in node.run("honeyfarm status")
 

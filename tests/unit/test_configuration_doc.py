@@ -12,9 +12,10 @@ def options(role):
     return yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"].get("options") or {}
 
 
-def test_page_is_up_to_date():
+def test_pages_are_up_to_date():
     generator = runpy.run_path(ROOT / "scripts/configuration_doc.py")
-    assert generator["PAGE"].read_text() == generator["page"](), "Run scripts/configuration_doc.py"
+    for page, text in generator["pages"]():
+        assert page.read_text() == text, "Run scripts/configuration_doc.py"
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("roles/*/defaults/main.yml")), ids=lambda file: file.parts[-3])

@@ -1,8 +1,8 @@
 ---
-- name: Load the web server's settings
+- name: Load the web server's variables
   ansible.builtin.import_role:
     name: honeyfarm.deploy.webserver
-    tasks_from: settings
+    tasks_from: context
 
 - name: Read the node's story
   honeyfarm.deploy.server_story:
