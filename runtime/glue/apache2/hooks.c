@@ -71,10 +71,8 @@ static int run_cgi_in_decoy(request_rec *r)
 
 void honeyfarm_register_hooks(void)
 {
-    if (!client_headers_note) {
-        client_headers_note = ap_register_request_note();
-        mark_note = ap_register_request_note();
-    }
+    client_headers_note = ap_register_request_note();
+    mark_note = ap_register_request_note();
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(meet_marked_request, NULL, NULL, APR_HOOK_FIRST + 1);
