@@ -30,7 +30,7 @@ def unrestricted_cves() -> list[str]:
     return sorted({entry["id"] for entry in entries} - {entry["id"] for entry in entries if entry["opt_in"]})
 
 
-def _known_id(value: Any) -> str:
+def known_id(value: Any, variable: str) -> str:
     # Advisories on the web often carry typographic dashes.
     cve = re.sub("[\u2010-\u2015\u2212]", "-", values.word(value)).upper()
     known = sorted({entry["id"] for entry in catalogue.entries()})
@@ -38,14 +38,14 @@ def _known_id(value: Any) -> str:
         return cve
     near = difflib.get_close_matches(cve[:40], known, cutoff=0.75)
     cure = f"Did you mean {' or '.join(near)}?" if near else f"Choose from: {', '.join(known)}."
-    raise Invalid(f"honeypatch_cves holds {value!r}, which is not in the catalogue. {cure}")
+    raise Invalid(f"{variable} holds {value!r}, which is not in the catalogue. {cure}")
 
 
 def _item(item: Any) -> tuple[str, dict[str, Any]]:
     given = item if isinstance(item, Mapping) else {"id": item}
     keys = ("id", "state", *scopes.KEYS, "timeout", "placement")
     given = values.fields("An item of honeypatch_cves", given, keys, keep_empty=True)
-    cve = _known_id(given.get("id", ""))
+    cve = known_id(given.get("id", ""), "honeypatch_cves")
     name = f"{cve} in honeypatch_cves"
     settings: dict[str, Any] = scopes.read(name, given)
     if "state" in given:

@@ -166,9 +166,13 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     if (r->main || r->status != HTTP_OK || !headers || !hf_armed(attack->cve))
         return HF_PATCHED;
 
-    struct honeyfarm_note note = {.attack = *attack};
-    note.attack.script = NULL;
-    note.attack.facts = NULL;
+    struct honeyfarm_note note;
+    /* Padding would hold whatever was on the stack. */
+    memset(&note, 0, sizeof note);
+    note.attack.cve = attack->cve;
+    note.attack.executes = attack->executes;
+    note.attack.act = attack->act;
+    note.attack.refusal = attack->refusal;
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
     struct hf_request request = honeyfarm_describe(r);

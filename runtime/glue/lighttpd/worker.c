@@ -115,7 +115,14 @@ enum hf_outcome honeyfarm_divert(request_st *r, const struct honeyfarm_attack *a
     if (r->error_handler_saved_status || !hf_armed(cve))
         return HF_PATCHED;
 
-    struct honeyfarm_note note = {con->srv, con->srv_socket, script != NULL, cve, attack->act};
+    struct honeyfarm_note note;
+    /* Padding would hold whatever was on the stack. */
+    memset(&note, 0, sizeof note);
+    note.srv = con->srv;
+    note.socket = con->srv_socket;
+    note.executes = script != NULL;
+    note.cve = cve;
+    note.act = attack->act;
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
     struct hf_http2 http2;
     struct hf_request request = honeyfarm_describe(r);
