@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import arming, balancing, personas, probes, secret_settings, sites
+from ..plugin_utils import arming, balancing, decoy_files, personas, probes, secret_settings, sites
 from ..plugin_utils.values import Invalid
 
 
@@ -29,6 +29,7 @@ class FilterModule:
             "check_armable": _checked(arming.armable),
             "check_balancer": _checked(balancing.settings),
             "check_certificates": _checked(secret_settings.certificates),
+            "check_decoy_files": _checked(decoy_files.entries),
             "check_persona": _checked(personas.of_server),
             "check_personas": _checked(personas.by_server),
             "check_policy": _checked(arming.agent_settings),

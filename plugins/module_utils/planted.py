@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import os
-import re
 import secrets
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,7 +17,6 @@ from .probing import Listener, answer, own_address
 Needles = dict[str, list[bytes]]
 
 OPERATOR_SECRETS = Path("/etc/honeyfarm/secrets")
-KEY_DIRECTIVES = {"ssl_certificate_key", "sslcertificatefile", "sslcertificatekeyfile", "ssl.pemfile", "ssl.privkey"}
 NEEDLE_SIZE = 64
 
 
@@ -76,11 +74,9 @@ def _private_parts(pem: bytes) -> list[bytes]:
 
 def key_needles(server: str) -> Needles:
     """Each unencrypted private key that the configuration names, in both byte orders."""
-    paths = {Path(words[-1]) for words in servers.directives(server) if words[0].lower() in KEY_DIRECTIVES}
     needles = {}
-    for path in filter(Path.is_file, paths):
-        pem = path.read_bytes()
-        if re.search(b"BEGIN [A-Z ]*PRIVATE KEY", pem) and b"ENCRYPTED" not in pem:
+    for path, pem in servers.private_keys(server).items():
+        if b"ENCRYPTED" not in pem:
             middles = [part[len(part) // 2 - 8 :][:16] for part in _private_parts(pem)]
             needles[f"the private key in {path}"] = middles + [middle[::-1] for middle in middles]
     return needles

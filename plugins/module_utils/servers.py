@@ -36,6 +36,7 @@ SERVERS = {
     "lighttpd": Server("lighttpd", "lighttpd", ("/usr/sbin/lighttpd", "-p", "-f", "/etc/lighttpd/lighttpd.conf")),
 }  # fmt: skip
 
+_KEY_DIRECTIVES = {"ssl_certificate_key", "sslcertificatefile", "sslcertificatekeyfile", "ssl.pemfile", "ssl.privkey"}
 _QUOTED = r'"(?:[^"\\]|\\.)*"' + "|" + r"'(?:[^'\\]|\\.)*'"
 _NGINX_ESCAPES = {"t": "\t", "r": "\r", "n": "\n"}
 
@@ -69,6 +70,13 @@ def dump(*command: str) -> str:
 def directives(server: str) -> list[Directive]:
     """Return the name and arguments of each directive in the server's configuration, includes and all."""
     return list(PARSERS[server](dump(*SERVERS[server].dump)))
+
+
+def private_keys(server: str) -> dict[Path, bytes]:
+    """Return the PEM files with a private key that the server's configuration names."""
+    paths = {Path(words[-1]) for words in directives(server) if words[0].lower() in _KEY_DIRECTIVES}
+    files = {path: path.read_bytes() for path in paths if path.is_file()}
+    return {path: pem for path, pem in files.items() if b"PRIVATE KEY-----" in pem}
 
 
 def _unquote(token: str) -> str:

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 from pathlib import Path, PurePosixPath
@@ -28,7 +29,9 @@ options:
   entries:
     description:
       - Each has C(path), and may have C(type) (C(file), C(directory) or C(link)), C(mode) and C(owner) (a number).
-      - A file has C(content) or C(base64), which with C(append) follows that of the base. A link has C(target).
+      - A file has C(content) or C(base64), which with C(append) follows that of the base
+        (or of the base's file that it names), after the patterns in C(replace) are applied to it.
+      - A link has C(target).
       - Of two entries for one path, the later counts.
     type: list
     elements: dict
@@ -66,7 +69,10 @@ class Layer:
             made.symlink_to(entry["target"])
             return
         if kind == "file":
-            before = (self.base / path.relative_to("/")).read_bytes() if entry.get("append") else b""
+            source = path if entry.get("append") is True else entry.get("append")
+            before = (self.base / PurePosixPath(source).relative_to("/")).read_bytes() if source else b""
+            for pattern, replacement in entry.get("replace", {}).items():
+                before = re.sub(pattern.encode(), replacement.encode(), before)
             content = base64.b64decode(entry["base64"]) if "base64" in entry else entry["content"].encode()
             made.write_bytes(before + content)
         if "owner" in entry:

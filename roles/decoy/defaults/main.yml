@@ -8,3 +8,4 @@ decoy_processes: 64
 decoy_cpu_percent: 50
 decoy_total_memory_percent: "{{ 25 if 'webservers' in group_names else 75 }}"
 decoy_public_paths: []
+decoy_files: []

@@ -41,4 +41,11 @@ argument_specs:
         description:
           - Files and folders of a web node that are copied into decoys, 16 MiB and 5000 files at most. Decoy hosts take them from the first web node.
           - An attacker can read them whole, scripts' source included, so list only what any visitor may have.
+      decoy_files:
+        type: raw
+        default: []
+        description:
+          - Up to 50 invented files of your own, each with `path`, `content` and perhaps `mode`. One replaces ours at the same path.
+          - Each decoy gets a honeytoken in place of every `@HONEYTOKEN@`.
+          - A file here or in `decoy_public_paths` that holds one of `redaction_secrets` or the server's private key stops the run.
   preflight: *main

@@ -17,4 +17,7 @@ argument_specs:
         elements: str
         default: []
         description: The role C(decoy) sets this from C(decoy_public_paths).
+      decoy_image_files:
+        type: raw
+        description: By default C(decoy_files).
   preflight: *main

@@ -17,3 +17,23 @@
   delegate_to: "{{ __decoy_image_site_host }}"
   register: __decoy_image_public
   when: decoy_image_public_paths | length > 0
+
+- name: Look for real secrets in the operator's files
+  honeyfarm.deploy.decoy_secret_check:
+    server: "{{ __decoy_image_server }}"
+    secrets: "{{ (redaction_secrets | default([]) | honeyfarm.deploy.check_secrets).value or [] }}"
+    entries: "{{ __decoy_image_own_entries }}"
+  register: __decoy_image_secrets
+  no_log: true
+  when:
+    - "'webservers' in group_names"
+    - not __decoy_image_files.problem
+    - __decoy_image_own_entries | length > 0
+
+- name: Check the operator's files
+  ansible.builtin.assert:
+    that: not problem
+    fail_msg: "{{ problem }}"
+    quiet: true
+  vars:
+    problem: "{{ __decoy_image_files.problem or __decoy_image_secrets.problem | default('') }}"

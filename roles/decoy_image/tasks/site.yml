@@ -5,10 +5,18 @@
 - name: Build the layer of invented and public files
   honeyfarm.deploy.decoy_layer:
     image: "{{ __decoy_image_dir }}"
-    entries: "{{ lookup('ansible.builtin.template', 'invented.yml.j2') | from_yaml + __decoy_image_public.entries | default([]) }}"
+    entries: "{{ invented + (persona if __decoy_image_personas else []) + __decoy_image_own_entries }}"
   vars:
-    # The lookup makes the seed on first use. A dry run must not, and has no use for one.
-    __decoy_image_seed: >-
-      {{ 'none' if ansible_check_mode and __decoy_image_seed_file is not file
-         else lookup('ansible.builtin.password', __decoy_image_seed_file, length=40, chars=['ascii_letters', 'digits']) }}
+    invented: "{{ lookup('ansible.builtin.template', 'invented.yml.j2') | from_yaml }}"
+    persona: "{{ lookup('ansible.builtin.template', 'persona.yml.j2') | from_yaml }}"
   register: __decoy_image_layer
+
+- name: Give the agent the key of the honeytokens
+  ansible.builtin.copy:
+    content: |
+      # Written by Ansible. Changes made here are lost.
+      decoy: {token_key: "{{ (__decoy_image_seed ~ '/honeytokens') | hash('sha256') }}"}
+    dest: /etc/honeyfarm/conf.d/honeytokens.yml
+    mode: "0600"
+  diff: false
+  register: __decoy_image_key

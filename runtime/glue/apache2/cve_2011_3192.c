@@ -62,9 +62,10 @@ static bool is_attack(const char *list)
 
 static void put_content(request_rec *r, struct range range)
 {
-    static const char page[] = "<!DOCTYPE html>\n<html>\n<head><title>Home</title></head>\n<body></body>\n</html>\n";
+    static char page[PART_MAX];
+    apr_off_t size = (apr_off_t)hf_read_invented(HF_HONEY_PAGE, page, sizeof page);
     for (apr_off_t at = range.first; at <= range.last; at++)
-        ap_rputc(at < (apr_off_t)sizeof page - 1 ? page[at] : '\n', r);
+        ap_rputc(at < size ? page[at] : '\n', r);
 }
 
 static int answer(request_rec *r, const void *known)

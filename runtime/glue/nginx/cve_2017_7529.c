@@ -49,15 +49,14 @@ static ngx_flag_t suffixes_overflow(ngx_http_request_t *r, off_t first[2])
 /* The last `size` bytes of a cache file's header. The binary fields before the key come as zeros. */
 static u_char *put_cache_header(u_char *out, size_t size, ngx_http_request_t *r, const facts_t *facts)
 {
-    u_char text[TEXT_MAX], date[32];
-    uint32_t site = ngx_crc32_short(ngx_cycle->hostname.data, ngx_min(ngx_cycle->hostname.len, 6));
-    *ngx_http_time(date, ngx_time() - (time_t)(site % 240)) = '\0';
+    u_char text[TEXT_MAX], date[32], backend[64];
+    size_t backend_size = hf_read_invented(HF_HONEY_DIR "/backend", backend, sizeof backend);
+    *ngx_http_time(date, ngx_time() - ngx_time() % 300) = '\0';
     u_char *end = ngx_snprintf(text, sizeof text,
-                               "\nKEY: http://10.%ui.%ui.%ui:8080%V\n"
-                               "HTTP/1.1 200 OK" CRLF "Date: %s" CRLF "Server: Apache-Coyote/1.1" CRLF
+                               "\nKEY: http://%*s%V\n"
+                               "HTTP/1.1 200 OK" CRLF "Date: %s" CRLF
                                "Content-Type: %s" CRLF "Content-Length: %O" CRLF "Connection: close" CRLF CRLF,
-                               (ngx_uint_t)(site % 64), (ngx_uint_t)(site / 64 % 16), (ngx_uint_t)(site / 1024 % 200 + 10),
-                               &r->unparsed_uri, date, facts->type, facts->length);
+                               backend_size, backend, &r->unparsed_uri, date, facts->type, facts->length);
     size_t shown = ngx_min(size, (size_t)(end - text));
     ngx_memzero(out, size - shown);
     return ngx_cpymem(out + size - shown, end - shown, shown);
@@ -71,7 +70,6 @@ static u_char *put_part_header(u_char *out, off_t suffix, const facts_t *facts)
 
 static ngx_int_t leak(ngx_http_request_t *r, const facts_t *facts)
 {
-    static const char page[] = "<!DOCTYPE html>\n<html>\n<head><title>Home</title></head>\n<body></body>\n</html>\n";
     off_t suffixes[2] = {0, 0};
     suffixes_overflow(r, suffixes);
     size_t before = suffixes[0] > facts->length ? (size_t)ngx_min(suffixes[0] - facts->length, LEAK_MAX) : 0;
@@ -82,7 +80,7 @@ static ngx_int_t leak(ngx_http_request_t *r, const facts_t *facts)
         return NGX_ERROR;
     u_char *out = put_cache_header(put_part_header(answer->pos, suffixes[0], facts), before, r, facts);
     ngx_memset(out, '\n', body);
-    ngx_memcpy(out, page, ngx_min(body, sizeof page - 1));
+    hf_read_invented(HF_HONEY_PAGE, out, body);
     answer->last = put_part_header(out + body, suffixes[1], facts);
     answer->last_buf = 1;
 

@@ -38,8 +38,13 @@ func (a *Agent) collectRefusals(ctx context.Context) {
 
 func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
 	for i, attack := range attacks {
-		a.counts.add(attack.Reason)
-		if a.log.Add(event.OfAttack(attack)); i%maxBatch == maxBatch-1 {
+		if attack.Reason == wire.Honeytoken {
+			a.logToken(attack)
+		} else {
+			a.counts.add(attack.Reason)
+			a.log.Add(event.OfAttack(attack))
+		}
+		if i%maxBatch == maxBatch-1 {
 			a.log.Flush()
 		}
 	}
@@ -51,13 +56,22 @@ func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
 	a.log.Flush()
 }
 
+// logToken says nothing of a request that only happened to hold the tokens' first characters.
+func (a *Agent) logToken(request wire.Attack) {
+	if session, ok := a.config.Load().Decoy.TokenKey.Session(request.Token); ok {
+		e := event.OfAttack(request)
+		e.Event.Action, e.Event.Reason, e.Honeyfarm.Session = event.HoneytokenUsed, "", session
+		a.log.Add(e)
+	}
+}
+
 // withoutLogged drops the refusals that a killed agent had logged but not yet ticked off.
 // Those come first, and the newest alert outside a session is the last of them.
 func (a *Agent) withoutLogged(attacks []wire.Attack) []wire.Attack {
 	var newest string
 	report("the event log was not read", event.Search(a.paths.Log, `"kind":"alert"`, func(e *event.Event) bool {
 		newest = e.Event.ID
-		return e.Honeyfarm.Session != ""
+		return e.Honeyfarm.Session != "" && e.Event.Action != event.HoneytokenUsed
 	}))
 	for i, attack := range attacks {
 		if attack.ID == newest {

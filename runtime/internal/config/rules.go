@@ -44,6 +44,9 @@ func (c *Config) Policy() policy.Policy {
 	for _, id := range slices.Sorted(maps.Keys(c.CVEs)) {
 		p.Rules = append(p.Rules, policy.Rule{CVE: id, Observe: c.CVEs[id].Observe, Scope: c.CVEs[id].Scope})
 	}
+	if c.Decoy.TokenKey != "" && len(c.CVEs) > 0 {
+		p.TokenMark = c.Decoy.TokenKey.Mark()
+	}
 	for _, banner := range c.Banners {
 		p.Rules = append(p.Rules, policy.Rule{Banner: banner.Text, Scope: policy.Scope{Hosts: banner.Hosts, Ports: banner.Ports}})
 	}

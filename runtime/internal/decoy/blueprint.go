@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"honeyfarm/internal/honeytoken"
 )
 
 // A blueprint is all that shapes one decoy. Idle decoys made from another are replaced.
@@ -17,13 +19,15 @@ type blueprint struct {
 	uptime             time.Duration // added to the host's
 	diskMB             int
 	each, total        limits
+	tokenKey           honeytoken.Key
 }
 
 // newBlueprint resolves cfg against this host.
 func newBlueprint(cfg Config) (blueprint, error) {
 	b := blueprint{
-		diskMB: cfg.DiskMB,
-		each:   limits{memory: int64(cfg.MemoryMB) << 20, processes: cfg.Processes, cpuPercent: cfg.CPUPercent},
+		diskMB:   cfg.DiskMB,
+		tokenKey: cfg.TokenKey,
+		each:     limits{memory: int64(cfg.MemoryMB) << 20, processes: cfg.Processes, cpuPercent: cfg.CPUPercent},
 	}
 	var err error
 	if b.total, err = totalLimits(cfg.TotalMemoryPercent); err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+
+	"honeyfarm/internal/honeytoken"
 )
 
 // UID and GID are a clone's identity inside a decoy: www-data.
@@ -26,6 +28,8 @@ type Config struct {
 	Image string `yaml:"image"`
 	// Owner is the user that clones run as. It owns the decoys' user namespaces.
 	Owner string `yaml:"owner"`
+	// TokenKey makes and checks honeytokens. It is the same throughout a farm.
+	TokenKey honeytoken.Key `yaml:"token_key"`
 
 	// Limits of each decoy. Its files count towards its memory, and 100 percent is one CPU.
 	MemoryMB   int `yaml:"memory_mb"`

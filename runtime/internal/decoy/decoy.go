@@ -36,6 +36,8 @@ type Decoy struct {
 	plan  blueprint
 	taken bool // guarded by the pool's mutex
 
+	session string
+
 	container  *container
 	disk       *disk
 	cgroup     cgroup
@@ -85,7 +87,7 @@ func (d *Decoy) start() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.SetHostname(hostname), d.disk.furnish(time.Now()))
+	return errors.Join(d.SetHostname(hostname), d.disk.furnish(time.Now()), d.plantTokens())
 }
 
 // ID names the decoy among those alive on this host.

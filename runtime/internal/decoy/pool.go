@@ -40,6 +40,8 @@ type Stats struct {
 
 // A Pool keeps decoys ready. A host has one.
 type Pool struct {
+	tokenFiles tokenFiles
+
 	group string // the cgroup that holds all its decoys
 	log   *slog.Logger
 	lock  *os.File

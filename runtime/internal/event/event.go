@@ -18,6 +18,7 @@ const (
 	Observed            = "observed"
 	Refused             = "refused"
 	RefusalsDropped     = "refusals-dropped"
+	HoneytokenUsed      = "honeytoken-used"
 	Hosted              = "hosted"
 	ConnectionCut       = "connection-cut"
 	CommandRun          = "command-run"

@@ -30,6 +30,8 @@ type Rule struct {
 // Policy is the content of the policy file.
 type Policy struct {
 	Rules []Rule
+	// TokenMark opens the honeytokens that workers look for. It may be empty.
+	TokenMark string
 	// Exempt are the sources to which no rule applies.
 	Exempt                                               []netip.Prefix
 	WaitMS, NodeRate, NodeBurst, SourceRate, SourceBurst uint64
@@ -52,6 +54,9 @@ func (p Policy) Encode() ([]byte, error) {
 		wire.Number(wire.TagWaitMS, p.WaitMS),
 		wire.Number(wire.TagNodeRate, p.NodeRate), wire.Number(wire.TagNodeBurst, p.NodeBurst),
 		wire.Number(wire.TagSourceRate, p.SourceRate), wire.Number(wire.TagSourceBurst, p.SourceBurst))
+	if p.TokenMark != "" {
+		message.Fields = append(message.Fields, wire.Text(wire.TagTokenMark, p.TokenMark))
+	}
 	for _, rule := range p.Rules {
 		message.Fields = append(message.Fields, wire.Field{Tag: wire.TagRule, Value: rule.encode()})
 	}
@@ -94,7 +99,7 @@ func Decode(data []byte) (Policy, error) {
 		return Policy{}, err
 	}
 	p := Policy{
-		WaitMS:   message.Number(wire.TagWaitMS),
+		WaitMS: message.Number(wire.TagWaitMS), TokenMark: message.Text(wire.TagTokenMark),
 		NodeRate: message.Number(wire.TagNodeRate), NodeBurst: message.Number(wire.TagNodeBurst),
 		SourceRate: message.Number(wire.TagSourceRate), SourceBurst: message.Number(wire.TagSourceBurst),
 	}

@@ -16,6 +16,9 @@ const maxText = 2 << 10
 // Observed is the reason for the plain patch where a CVE is only observed.
 const Observed = "observed"
 
+// Honeytoken is the reason in a record of a request that may hold one. Such a record has no CVE.
+const Honeytoken = "honeytoken"
+
 var (
 	// ValidID matches the id of an event or a session.
 	ValidID = regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString
@@ -35,7 +38,7 @@ type Attack struct {
 	Host, Method, URL, UserAgent string
 	Head, Pending                []byte
 	Executes, TLS, Multiplexed   bool
-	Script                       string
+	Script, Token                string
 }
 
 // Attack checks and bounds what the message says about a request.
@@ -49,12 +52,12 @@ func (m Message) Attack() (Attack, error) {
 		Head: m.Bytes(TagHead), Pending: m.Bytes(TagPending),
 		Executes: m.Number(TagExecutes) == 1,
 		TLS:      m.Number(TagTLS) == 1, Multiplexed: m.Number(TagMultiplexed) == 1,
-		Script: clipped(TagScript),
+		Script: clipped(TagScript), Token: clipped(TagToken),
 	}
 	switch {
 	case !ValidID(attack.ID):
 		return Attack{}, fmt.Errorf("the id %.40q is not 16 hex digits", attack.ID)
-	case !ValidCVE(attack.CVE):
+	case !ValidCVE(attack.CVE) && (attack.Reason != Honeytoken || attack.CVE != "" || m.Kind != Refusal):
 		return Attack{}, fmt.Errorf("%.40q is no CVE id", attack.CVE)
 	case attack.Reason != "" && !ValidReason(attack.Reason):
 		return Attack{}, fmt.Errorf("%.40q is no reason", attack.Reason)

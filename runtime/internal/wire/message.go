@@ -72,6 +72,8 @@ const (
 	TagPath
 	TagBanner
 	TagExempt
+	TagTokenMark
+	TagToken
 )
 
 // Field is one tagged value.

@@ -19,6 +19,7 @@
 
 /* Where a decoy keeps the invented content of its answers. */
 #define HF_HONEY_DIR "/srv/intranet"
+#define HF_HONEY_PAGE "/var/www/html/index.html"
 
 /* What the access log shows for a request that the worker gave away. */
 #define HF_LOGGED_STATUS 499
@@ -155,6 +156,9 @@ HF_API void hf_before_program(void);
 
 /* In a decoy, act out a crash (0) or a hang: take in what the client sends for this long, and exit. */
 HF_API _Noreturn void hf_drop_after(int milliseconds);
+
+/* In a decoy, read the start of one of its files. Returns the size read, which is 0 if there is none. */
+HF_API size_t hf_read_invented(const char *path, void *buffer, size_t size);
 
 /* Whether hf_banner() is worth calling. Both are cheap enough for every response. */
 HF_API bool hf_has_persona(void);

@@ -3,7 +3,6 @@
 #include "pump.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { ALERT = 21, HEARTBEAT = 24, REQUEST = 1, RESPONSE = 2 };
@@ -52,12 +51,8 @@ static bool bleed(int fd, const unsigned char *start)
         return false;
     message[0] = RESPONSE;
     memcpy(message + 1, start + 6, 2);
-    FILE *memory = fopen(HF_HONEY_DIR "/worker.core", "re");
-    if (!memory)
-        return false;
-    bool filled = fread(message + MESSAGE_HEADER + sent, 1, claimed - sent, memory) > 0;
-    fclose(memory);
-    return filled && send_records(fd, HEARTBEAT, start, message, MESSAGE_HEADER + claimed + PADDING);
+    hf_read_invented(HF_HONEY_DIR "/worker.core", message + MESSAGE_HEADER + sent, claimed - sent);
+    return send_records(fd, HEARTBEAT, start, message, MESSAGE_HEADER + claimed + PADDING);
 }
 
 void hf_heartbeat_serve(const struct hf_arrival *arrival)

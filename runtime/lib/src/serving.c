@@ -120,3 +120,13 @@ _Noreturn void hf_drop_after(int milliseconds)
             continue;
     _exit(0);
 }
+
+size_t hf_read_invented(const char *path, void *buffer, size_t size)
+{
+    int fd = self.role == HF_IN_DECOY ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return 0;
+    ssize_t got = read(fd, buffer, size);
+    close(fd);
+    return got > 0 ? (size_t)got : 0;
+}
