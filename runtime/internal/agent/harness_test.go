@@ -35,6 +35,7 @@ type fakeDecoy struct {
 	destroyed chan struct{}
 }
 
+func (d *fakeDecoy) Session() string                       { return event.NewID() }
 func (d *fakeDecoy) Namespaces() []*os.File                { return nil }
 func (d *fakeDecoy) Observe(to func(decoy.Observation))    { d.observe = to }
 func (d *fakeDecoy) SetHostname(string) error              { return nil }

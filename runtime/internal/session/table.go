@@ -25,6 +25,7 @@ var (
 
 // Decoy is what a session needs of a *decoy.Decoy.
 type Decoy interface {
+	Session() string
 	Namespaces() []*os.File
 	Observe(func(decoy.Observation))
 	SetHostname(string) error
@@ -97,22 +98,22 @@ func (t *Table) Join(key Key, id string, timeout time.Duration, limits config.Li
 func (t *Table) start(key Key, id string, timeout time.Duration) (*Session, error) {
 	now := time.Now()
 	s := &Session{Key: key, ID: id, Deadline: now.Add(timeout), table: t, started: now}
-	if id == "" {
-		s.ID = event.NewID()
-	}
 	var err error
+	if key.DecoyHost == "" {
+		if s.Decoy, err = t.take(); err != nil {
+			return nil, err
+		}
+		s.ID = s.Decoy.Session()
+	}
 	s.recorder, err = t.store.Begin(recording.Summary{
 		ID: s.ID, Source: source.String(key.Source), Placement: string(key.Placement), DecoyHost: key.DecoyHost,
 		Started: now.UTC(), Deadline: s.Deadline.UTC(),
 	})
 	if err != nil {
+		t.running.Go(func() { s.destroy("") })
 		return nil, err
 	}
-	if key.DecoyHost == "" {
-		if s.Decoy, err = t.take(); err != nil {
-			s.recorder.Abandon()
-			return nil, err
-		}
+	if s.Decoy != nil {
 		s.Decoy.Observe(func(observation decoy.Observation) { s.Emit(observed(observation)) })
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
