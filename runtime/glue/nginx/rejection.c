@@ -84,6 +84,10 @@ static bool finish_head(ngx_http_request_t *copy, ngx_buf_t *input)
     /* The parser stops inside a line that came in pieces, and ends a parsed line with a zero. */
     if (input->pos > input->start && input->pos[-1] != LF && input->pos[-1] != '\0')
         return false;
+    /* A line that was parsed and never stored is the one that the fix refuses. */
+    u_char *name = copy->header_name_start, *colon = copy->header_name_end;
+    if (name >= input->start && name < colon && colon < input->pos && *colon == ':')
+        input->pos = name;
     while (take_line(input, &line)) {
         if (line.len == 0)
             return true;
