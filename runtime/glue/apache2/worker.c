@@ -134,6 +134,31 @@ static enum hf_outcome divert_stream(request_rec *r, struct hf_request *request)
     return outcome;
 }
 
+struct hf_client honeyfarm_client(request_rec *r)
+{
+    return (struct hf_client){
+        .source = (const struct sockaddr *)&r->useragent_addr->sa,
+        .local = (const struct sockaddr *)&r->connection->local_addr->sa,
+        .host = text_of(apr_table_get(r->headers_in, "Host")),
+    };
+}
+
+struct hf_request honeyfarm_describe(request_rec *r)
+{
+    const request_rec *first = r;
+    while (first->prev)
+        first = first->prev;
+    return (struct hf_request){
+        .client = honeyfarm_client(r),
+        .method = text_of(first->method),
+        .url = text_of(first->unparsed_uri),
+        .user_agent = text_of(apr_table_get(r->headers_in, "User-Agent")),
+        .tls = ap_ssl_conn_is_ssl(r->connection),
+        .multiplexed = r->connection->master != NULL,
+        .serve = honeyfarm_serve,
+    };
+}
+
 enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *attack)
 {
     conn_rec *c = r->connection;
@@ -141,33 +166,22 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     if (r->main || r->status != HTTP_OK || !headers || !hf_armed(attack->cve))
         return HF_PATCHED;
 
-    const request_rec *first = r;
-    while (first->prev)
-        first = first->prev;
     struct honeyfarm_note note;
     /* Padding would hold whatever was on the stack. */
     memset(&note, 0, sizeof note);
-    note.executes = attack->executes;
-    note.act = attack->act;
+    note.attack.cve = attack->cve;
+    note.attack.executes = attack->executes;
+    note.attack.act = attack->act;
+    note.attack.refusal = attack->refusal;
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
-    struct hf_request request = {
-        .cve = attack->cve,
-        .source = (const struct sockaddr *)&r->useragent_addr->sa,
-        .local = (const struct sockaddr *)&c->local_addr->sa,
-        .host = text_of(apr_table_get(headers, "Host")),
-        .method = text_of(first->method),
-        .url = text_of(first->unparsed_uri),
-        .user_agent = text_of(apr_table_get(headers, "User-Agent")),
-        .head = rebuild_head(r, headers),
-        .executes = attack->executes,
-        .script = attack->script,
-        .tls = ap_ssl_conn_is_ssl(c),
-        .multiplexed = c->master != NULL,
-        .serve = honeyfarm_serve,
-        .note = &note,
-        .note_size = sizeof note,
-    };
+    struct hf_request request = honeyfarm_describe(r);
+    request.cve = attack->cve;
+    request.head = rebuild_head(r, headers);
+    request.executes = attack->executes;
+    request.script = attack->script;
+    request.note = &note;
+    request.note_size = sizeof note;
     if (r->read_length || r->kept_body)
         request.uncovered = "too-late";
 
@@ -178,7 +192,6 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
         outcome = c->master ? divert_stream(r, &request) : divert_connection(r, c, &request);
     if (outcome == HF_DIVERTED) {
         apr_table_set(r->notes, "honeyfarm_id", request.id);
-        r->status = HF_LOGGED_STATUS;
         r->eos_sent = 1;
         c->keepalive = AP_CONN_CLOSE;
         c->aborted = 1;

@@ -33,11 +33,6 @@ void honeyfarm_start(server *srv)
     hf_serving();
 }
 
-static struct hf_text text_of(const buffer *b)
-{
-    return b && b->used ? (struct hf_text){b->ptr, buffer_clen(b)} : (struct hf_text){"", 0};
-}
-
 /* False if part of the queue is in a file. */
 static bool join(const chunkqueue *queue, buffer *joined, struct hf_text *text)
 {
@@ -46,7 +41,7 @@ static bool join(const chunkqueue *queue, buffer *joined, struct hf_text *text)
             return false;
         buffer_append_string_len(joined, c->mem->ptr + c->offset, buffer_clen(c->mem) - (size_t)c->offset);
     }
-    *text = text_of(joined);
+    *text = honeyfarm_text(joined);
     return true;
 }
 
@@ -69,14 +64,53 @@ static bool describe_http2(request_st *r, struct hf_http2 *state, buffer *frames
         && chunkqueue_is_empty(con->write_queue);
 }
 
-static void let_go(void *data)
+void honeyfarm_let_go(void *data)
 {
     connection *con = data;
     fdevent_fdnode_event_del(con->srv->ev, con->fdn);
 }
 
-enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *script)
+struct hf_client honeyfarm_client(const request_st *r)
 {
+    return (struct hf_client){r->dst_addr, &r->con->srv_socket->addr.plain, honeyfarm_text(r->http_host)};
+}
+
+struct hf_request honeyfarm_describe(const request_st *r)
+{
+    return (struct hf_request){
+        .fd = r->con->fd,
+        .client = honeyfarm_client(r),
+        .method = honeyfarm_text(http_method_buf(r->http_method)),
+        .url = honeyfarm_text(&r->target_orig),
+        .user_agent = honeyfarm_text(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
+        .tls = r->con->is_ssl_sock,
+        .multiplexed = r->http_version >= HTTP_VERSION_2,
+        .serve = honeyfarm_serve,
+        .let_go = honeyfarm_let_go,
+        .connection = r->con,
+    };
+}
+
+void honeyfarm_log_id(request_st *r, const char *id)
+{
+    http_header_env_set(r, CONST_STR_LEN("honeyfarm_id"), id, HF_ID_SIZE - 1);
+    r->http_status = HF_LOGGED_STATUS;
+    r->keep_alive = 0;
+}
+
+/* A check inside the parser fires while the head is still in the queue. */
+static bool find_pending(request_st *r, buffer *input, struct hf_text *pending)
+{
+    size_t head = r->state == CON_STATE_READ ? r->rqst_header_len : 0;
+    if (r->reqbody_queue.bytes_in || !join(r->con->read_queue, input, pending) || pending->len < head)
+        return false;
+    *pending = (struct hf_text){pending->data + head, pending->len - head};
+    return true;
+}
+
+enum hf_outcome honeyfarm_divert(request_st *r, const struct honeyfarm_attack *attack)
+{
+    const char *cve = attack->cve, *script = attack->script;
     connection *con = r->con;
     if (r->error_handler_saved_status || !hf_armed(cve))
         return HF_PATCHED;
@@ -87,35 +121,24 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
     note.srv = con->srv;
     note.socket = con->srv_socket;
     note.executes = script != NULL;
+    note.cve = cve;
+    note.act = attack->act;
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
     struct hf_http2 http2;
-    struct hf_request request = {
-        .cve = cve,
-        .fd = con->fd,
-        .source = r->dst_addr,
-        .local = &con->srv_socket->addr.plain,
-        .host = text_of(r->http_host),
-        .method = text_of(http_method_buf(r->http_method)),
-        .url = text_of(&r->target_orig),
-        .user_agent = text_of(http_header_request_get(r, HTTP_HEADER_USER_AGENT, CONST_STR_LEN("User-Agent"))),
-        .head = honeyfarm_head_of(r),
-        .executes = script != NULL,
-        .script = script,
-        .tls = con->is_ssl_sock,
-        .multiplexed = r->http_version >= HTTP_VERSION_2,
-        .serve = honeyfarm_serve,
-        .note = &note,
-        .note_size = sizeof note,
-        .let_go = let_go,
-        .connection = con,
-    };
+    struct hf_request request = honeyfarm_describe(r);
+    request.cve = cve;
+    request.head = honeyfarm_head_of(r);
+    request.executes = script != NULL;
+    request.script = script;
+    request.note = &note;
+    request.note_size = sizeof note;
     if (!request.head.len)
         request.uncovered = "too-late";
     else if (request.multiplexed && describe_http2(r, &http2, input, body))
         request.http2 = &http2;
     else if (request.multiplexed)
         request.uncovered = "multiplexed";
-    else if (r->reqbody_queue.bytes_in || !join(con->read_queue, input, &request.pending))
+    else if (!find_pending(r, input, &request.pending))
         request.uncovered = "too-late";
     if (request.tls && honeyfarm_ssl_of)
         request.stream = hf_tls_stream(honeyfarm_ssl_of(con));
@@ -123,10 +146,14 @@ enum hf_outcome honeyfarm_offer(request_st *r, const char *cve, const char *scri
     enum hf_outcome outcome = hf_divert(&request);
     chunk_buffer_release(input);
     chunk_buffer_release(body);
-    if (outcome == HF_DIVERTED) {
-        http_header_env_set(r, CONST_STR_LEN("honeyfarm_id"), request.id, HF_ID_SIZE - 1);
-        r->http_status = HF_LOGGED_STATUS;
-        r->keep_alive = 0;
-    }
+    if (outcome == HF_DIVERTED)
+        honeyfarm_log_id(r, request.id);
+    if (outcome == HF_VULNERABLE && attack->act)
+        attack->act(r);
     return outcome;
+}
+
+enum hf_outcome honeyfarm_hook(request_st *r, const char *cve)
+{
+    return honeyfarm_divert(r, &(struct honeyfarm_attack){.cve = cve});
 }

@@ -34,6 +34,7 @@ const (
 	Ready
 	Taken
 	Released
+	Scope
 )
 
 func (k Kind) String() string {
@@ -75,6 +76,13 @@ const (
 	TagFD
 	TagTLS
 	TagMultiplexed
+	TagRule
+	TagObserve
+	TagPath
+	TagBanner
+	TagExempt
+	TagTokenMark
+	TagToken
 )
 
 // Field is one tagged value.
