@@ -50,7 +50,7 @@ lint: tools ## Run the linters
 	packer fmt -check -diff packer
 	packer validate -var key=lint packer
 	cd runtime && ! gofmt -d . | grep .
-	cd runtime && go vet ./... && staticcheck ./...
+	cd runtime && go vet -tags node ./... && staticcheck -tags node ./...
 	make -C runtime/lib
 	make -C runtime/decoy-init
 	ansible-lint
