@@ -171,6 +171,11 @@ func naturalise(entry *core.CoreEntry, uid, gid, cgroups uint32) error {
 	ids.LsmProfile, ids.LsmSockcreate, ids.ApparmorData = nil, nil, nil
 	thread.SeccompMode, thread.SeccompFilter, thread.PdeathSig = nil, nil, nil
 	task.CgSet, thread.CgSet = &cgroups, &cgroups
+	// The traveller hands its memory to a child and exits. The kernel would then zero the C library's
+	// thread id in that memory, after which its read-write locks jam.
+	if registers := entry.GetThreadInfo(); registers != nil {
+		registers.ClearTidAddr = new(uint64(0))
+	}
 	task.Loginuid, task.OomScoreAdj = nil, nil
 	for resource, limit := range task.GetRlimits().GetRlimits() {
 		var ours unix.Rlimit

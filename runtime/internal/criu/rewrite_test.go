@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	x86 "github.com/checkpoint-restore/go-criu/v8/crit/images/core-x86"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/creds"
 	core "github.com/checkpoint-restore/go-criu/v8/crit/images/criu-core"
 	"github.com/checkpoint-restore/go-criu/v8/crit/images/fdinfo"
@@ -93,7 +94,7 @@ func TestATravellerGetsItsCodeAndNoOtherFile(t *testing.T) {
 
 func TestATravellerGetsANewPIDAndNoPrivilege(t *testing.T) {
 	home := &inventory.InventoryEntry{RootIds: &core.TaskKobjIdsEntry{UtsNsId: new(uint32(1))}}
-	root := &core.CoreEntry{Tc: &core.TaskCoreEntry{}, ThreadCore: &core.ThreadCoreEntry{Creds: &creds.CredsEntry{CapEff: []uint32{1}, Groups: []uint32{0}}}}
+	root := &core.CoreEntry{ThreadInfo: &x86.ThreadInfoX86{ClearTidAddr: new(uint64(8))}, Tc: &core.TaskCoreEntry{}, ThreadCore: &core.ThreadCoreEntry{Creds: &creds.CredsEntry{CapEff: []uint32{1}, Groups: []uint32{0}}}}
 	images := folder(t, map[string][]byte{
 		"pstree.img": image(&pstree.PstreeEntry{Pid: new(uint32(5)), Threads: []uint32{5}}),
 		"core-5.img": image(root), "ids-5.img": image(&core.TaskKobjIdsEntry{UtsNsId: new(uint32(9))}),
@@ -118,6 +119,9 @@ func TestATravellerGetsANewPIDAndNoPrivilege(t *testing.T) {
 	if err := editImage(images, "core-80.img", func(entry *core.CoreEntry) error {
 		if ids := entry.GetThreadCore().GetCreds(); ids.GetEuid() != 33 || ids.GetFsgid() != 34 || ids.CapEff[0] != 0 || ids.Groups != nil {
 			t.Error(ids)
+		}
+		if entry.GetThreadInfo().GetClearTidAddr() != 0 {
+			t.Error("its exit would zero its child's thread id")
 		}
 		return nil
 	}); err != nil {
