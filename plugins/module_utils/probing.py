@@ -31,11 +31,12 @@ class Listener:
     tls: bool
     wants_proxy_header: bool = field(default=False, init=False)
 
-    def connect(self, source: str) -> socket.socket:
+    def connect(self, source: str, bare: bool = False) -> socket.socket:
+        """A bare connection leaves TLS to the caller."""
         connection = socket.create_connection(("127.0.0.1", self.port), TIMEOUT, (source, 0))
         if self.wants_proxy_header:
             connection.sendall(f"PROXY TCP4 {source} 127.0.0.1 {connection.getsockname()[1]} {self.port}\r\n".encode())
-        if not self.tls:
+        if bare or not self.tls:
             return connection
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -59,6 +60,38 @@ def answer(connection: socket.socket) -> tuple[int | None, bytes]:
             return response.status, response.read()
         except (OSError, http.client.HTTPException):
             return None, b""
+
+
+def _sized(width: int, data: bytes) -> bytes:
+    return len(data).to_bytes(width) + data
+
+
+def record(connection: socket.socket) -> bytes:
+    """Return the next TLS record with its header, or less if the connection ends first."""
+    with connection.makefile("rb", buffering=0) as stream:
+        data = b""
+        while len(data) < (size := 5 + int.from_bytes(data[3:5]) * (len(data) >= 5)):
+            if not (more := stream.read(size - len(data))):
+                break
+            data += more
+    return data
+
+
+def exchange_hellos(connection: socket.socket, host: str) -> None:
+    """Go as far as ServerHelloDone of TLS 1.2, as a client that offers heartbeats."""
+    extensions = {
+        0: _sized(2, b"\0" + _sized(2, host.encode())),
+        10: _sized(2, bytes.fromhex("001d 0017")),  # groups
+        13: _sized(2, bytes.fromhex("0403 0804 0401")),  # signatures
+        15: b"\1",  # heartbeats
+    }
+    listed = b"".join(kind.to_bytes(2) + _sized(2, value) for kind, value in extensions.items())
+    ciphers = _sized(2, bytes.fromhex("c02b c02f 00ff"))
+    hello = b"\3\3" + os.urandom(32) + _sized(1, b"") + ciphers + _sized(1, b"\0") + _sized(2, listed)
+    connection.sendall(b"\x16\3\1" + _sized(2, b"\1" + _sized(3, hello)))
+    while not (last := record(connection)).endswith(b"\x0e\0\0\0"):
+        if not last.startswith(b"\x16"):
+            raise ValueError("the server does not take TLS 1.2")
 
 
 class Verifier:

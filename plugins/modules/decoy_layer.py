@@ -28,7 +28,7 @@ options:
     required: true
   entries:
     description:
-      - Each has C(path), and may have C(type) (C(file), C(directory) or C(link)), C(mode) and C(owner) (a number).
+      - Each has C(path), and may have C(type) (C(file), C(directory) or C(link)), C(mode), C(mtime_ns) and C(owner) (a number).
       - A file has C(content) or C(base64), which with C(append) follows that of the base
         (or of the base's file that it names), after the patterns in C(replace) are applied to it.
       - A link has C(target).
@@ -75,6 +75,8 @@ class Layer:
                 before = re.sub(pattern.encode(), replacement.encode(), before)
             content = base64.b64decode(entry["base64"]) if "base64" in entry else entry["content"].encode()
             made.write_bytes(before + content)
+        if "mtime_ns" in entry:
+            os.utime(made, ns=(int(entry["mtime_ns"]),) * 2)
         if "owner" in entry:
             os.chown(made, entry["owner"], entry["owner"])
         if "mode" in entry:

@@ -60,7 +60,10 @@ def walk(source: Path, shown: Path) -> Iterator[dict[str, str]]:
     elif stat.S_ISREG(mode) and mode & stat.S_IROTH:
         with open(os.open(source, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             content = base64.b64encode(file.read(MAX_BYTES + 1)).decode()
-        yield {"path": str(shown), "mode": "0755" if mode & stat.S_IXOTH else "0644", "base64": content}
+        # Servers make Last-Modified and ETag of this.
+        modified = str(source.lstat().st_mtime_ns)
+        shown_mode = "0755" if mode & stat.S_IXOTH else "0644"
+        yield {"path": str(shown), "mode": shown_mode, "base64": content, "mtime_ns": modified}
 
 
 def collect(paths: list[str]) -> list[dict[str, str]]:

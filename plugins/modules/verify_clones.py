@@ -10,7 +10,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import planted, servers
-from ..module_utils.probing import Listener, Verifier, answer, own_address
+from ..module_utils.probing import Listener, Verifier, answer, exchange_hellos, own_address, record
 from ..module_utils.search_memory import addresses_of, read_process
 
 DOCUMENTATION = """
@@ -42,7 +42,9 @@ Probe = dict[str, Any]
 
 
 def send(listener: Listener, source: str, probe: Probe, host: str) -> socket.socket:
-    connection = listener.connect(source)
+    connection = listener.connect(source, bare="port" in probe)
+    if "after" in probe:
+        exchange_hellos(connection, host)
     connection.sendall(probe["request"].replace("Host: localhost\r\n", f"Host: {host}\r\n").encode("latin-1"))
     return connection
 
@@ -63,7 +65,9 @@ def search(verifier: Verifier, listener: Listener, probe: Probe, host: str, need
 def divert(verifier: Verifier, listener: Listener, probe: Probe, host: str) -> list[str]:
     source, expected = own_address(), probe["decoy"]
     with send(listener, source, probe, host) as connection, verifier.claim(source, "pass"):
-        status, body = answer(connection)
+        if expected.get("hangs"):
+            connection.settimeout(1)
+        status, body = (None, record(connection)) if "after" in probe else answer(connection)
     if status == expected["status"] and expected.get("contains", "").encode() in body:
         return []
     return [f"no decoy answered (status {status}); `honeyfarm status` may say why"]
@@ -73,9 +77,14 @@ def check(verifier: Verifier, listener: Listener, probe: Probe, host: str, needl
     try:
         return search(verifier, listener, probe, host, needles) + divert(verifier, listener, probe, host)
     except TimeoutError:
-        return ["the probe made no clone; if this site lacks its path, give another in verify_requests"]
+        return ["the probe made no clone; suit it to this site with verify_host or verify_requests"]
     except (OSError, ValueError) as error:
         return [f"the check broke off: {error}"]
+
+
+def applies(probe: Probe, listener: Listener, rules: list[dict[str, Any]]) -> bool:
+    ports = next(rule for rule in rules if rule.get("cve") == probe["cve"]).get("ports", [listener.port])
+    return listener.port in ports and (listener.tls or "port" not in probe)
 
 
 def main() -> None:
@@ -109,10 +118,12 @@ def main() -> None:
         )
     needles = clients.needles() | planted.operator_needles() | planted.key_needles(given["server"])
 
-    report, faults = [], []
+    unreached = {p["cve"] for p in probes if not any(applies(p, listener, status["rules"]) for listener in listeners)}
+    faults = [f"{cve}: it is armed, but not on a port that answered" for cve in sorted(unreached)]
+    report = list(faults)
     with closing(Verifier()) as verifier:
         for listener in listeners:
-            for probe in probes:
+            for probe in (probe for probe in probes if applies(probe, listener, status["rules"])):
                 with ExitStack() as still_connected:
                     clients.visit(listener, still_connected)
                     found = check(verifier, listener, probe, given["host"], needles)

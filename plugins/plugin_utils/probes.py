@@ -20,13 +20,17 @@ def _request(cve: str, text: Any) -> str:
     return "\r\n".join([*lines, "", body])
 
 
+def _padded(probe: catalogue.Entry) -> str:
+    return str(probe["request"]).replace("{padding}", "A" * probe.get("padding", 0))
+
+
 def for_server(requests: Any, server: str) -> list[dict[str, Any]]:
     """Return the server's probes. The operator's request for a CVE stands in for all of that CVE's own."""
     if not isinstance(requests, Mapping):
         raise Invalid("verify_requests must map CVE ids to requests.")
     own = {arming.known_id(cve, "verify_requests"): _request(cve, text) for cve, text in requests.items()}
     return [
-        probe | {"cve": entry["id"], "request": own.get(entry["id"], probe["request"])}
+        probe | {"cve": entry["id"], "request": own.get(entry["id"], _padded(probe))}
         for entry in catalogue.entries()
         if entry["server"] == server
         for probe in entry["probes"][: 1 if entry["id"] in own else None]

@@ -112,6 +112,7 @@ void ngx_honeyfarm_serve(const struct hf_arrival *arrival)
     if (c == NULL)
         return;
     ngx_http_init_connection(c);
+    ngx_event_process_posted(cycle, &ngx_posted_events);
     while (c->fd != -1)
         ngx_process_events_and_timers(cycle);
 }

@@ -6,11 +6,6 @@
 #include "ngx_honeyfarm.h"
 #include "ngx_honeyfarm_rejection.h"
 
-static struct hf_text text_of(ngx_str_t string)
-{
-    return (struct hf_text){(const char *)string.data, string.len};
-}
-
 /* Leave the request to the fix, with an event that says why. */
 static void report(ngx_http_request_t *r, const char *cve, const char *reason)
 {
@@ -19,8 +14,8 @@ static void report(ngx_http_request_t *r, const char *cve, const char *reason)
     struct hf_request request = {
         .cve = cve,
         .client = ngx_honeyfarm_client(r),
-        .method = text_of(r->method_name),
-        .url = text_of(r->unparsed_uri),
+        .method = ngx_honeyfarm_text(r->method_name),
+        .url = ngx_honeyfarm_text(r->unparsed_uri),
         .tls = r->connection->ssl != NULL,
         .multiplexed = r->http_version >= NGX_HTTP_VERSION_20,
         .uncovered = reason,

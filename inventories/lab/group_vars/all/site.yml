@@ -1,6 +1,8 @@
 ---
 honeypatch_cves: "{{ query('honeyfarm.deploy.cves') }}"
 
+decoy_public_paths: [/var/www/html/index.html, /var/www/assets]
+
 lab_site_enabled: true
 lab_certificates:
   - path: /etc/ssl/private/site.pem
