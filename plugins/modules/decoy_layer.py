@@ -28,7 +28,7 @@ options:
     required: true
   entries:
     description:
-      - Each has C(path), and may have C(type) (C(file), C(directory) or C(link)), C(mode), C(mtime_ns) and C(owner) (a number).
+      - Each has C(path), and may have C(type) (C(file), C(directory) or C(link)), C(mode), C(mtime_ns) and C(owner).
       - A file has C(content) or C(base64), which with C(append) follows that of the base
         (or of the base's file that it names), after the patterns in C(replace) are applied to it.
       - A link has C(target).
