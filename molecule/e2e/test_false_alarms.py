@@ -5,6 +5,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import browser
 import pytest
 from client import request
 from farm import PORTS
@@ -83,12 +84,9 @@ def test_webdav(farm, node, source):
 
 @pytest.mark.parametrize("scheme", count(["https"], ["https", "http"]))
 def test_chromium_visit(node, scheme, tmp_path):
-    # No name resolves, so the browser can reach nothing but the lab.
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-    quiet = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
     url = f"{scheme}://127.0.0.1:{PORTS[node.server][scheme == 'https']}/"
     with node.undisturbed():
-        options = [*offline, *quiet, f"--user-data-dir={tmp_path}", "--ignore-certificate-errors"]
+        options = [*browser.OPTIONS, f"--user-data-dir={tmp_path}", "--ignore-certificate-errors"]
         page = run("chromium", *options, "--dump-dom", url).stdout
     assert re.sub("<[^>]*>", "", page).split() == re.sub("<[^>]*>", "", HOME_PAGE.decode()).split()
 

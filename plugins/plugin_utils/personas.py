@@ -19,7 +19,8 @@ def by_server(setting: Any) -> dict[str, catalogue.Entry]:
         name = values.word(given.get("name", "")).replace("/", "-")
         if name not in known:
             raise Invalid(f"honeypatch_persona holds {item!r}, which is no persona. Choose from: {', '.join(known)}.")
-        persona = known[name] | {"hosts": [], "ports": []} | scopes.read(f"{name} in honeypatch_persona", given)
+        scope = scopes.read(f"{name} in honeypatch_persona", given)
+        persona: catalogue.Entry = {**known[name], "hosts": [], "ports": [], **scope}
         if chosen.setdefault(persona["server"], persona) != persona:
             raise Invalid(f"honeypatch_persona gives {persona['server']} two personas. Keep one.")
     return chosen

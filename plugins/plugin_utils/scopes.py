@@ -35,15 +35,14 @@ def read(name: str, given: Mapping[str, Any]) -> Scope:
     return scope
 
 
-def _has_host(listed: list[str], host: str) -> bool:
-    return any(host == name or (name.startswith("*") and host.endswith(name[1:])) for name in listed)
+def _takes_in(listed: Any, item: Any) -> bool:
+    return bool(item == listed or (str(listed).startswith("*") and item.endswith(listed[1:])))
 
 
 def contains(outer: Mapping[str, Any], inner: Mapping[str, Any]) -> bool:
     """Return whether every host and port of inner is also one of outer."""
-    tests = {"hosts": _has_host, "ports": list.__contains__}
     return all(
-        inner.get(key) and all(has(list(outer[key]), item) for item in inner[key])
-        for key, has in tests.items()
+        inner.get(key) and all(any(_takes_in(listed, item) for listed in outer[key]) for item in inner[key])
+        for key in ("hosts", "ports")
         if outer.get(key)
     )
