@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import arming, balancing, decoy_files, personas, probes, secret_settings, sites
+from ..plugin_utils import agent, arming, balancing, decoy_files, personas, probes, secret_settings, sites
 from ..plugin_utils.values import Invalid
 
 
@@ -26,6 +26,7 @@ def _checked(check: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., dict[str, Any]]]:
         return {
+            "check_agent": _checked(agent.settings),
             "check_armable": _checked(arming.armable),
             "check_balancer": _checked(balancing.settings),
             "check_certificates": _checked(secret_settings.certificates),

@@ -1,7 +1,9 @@
 ---
 - name: Configure the agent
   ansible.builtin.copy:
-    content: "{{ lookup('ansible.builtin.template', 'agent.yml.j2') }}"
+    content: |
+      # Written by Ansible. Changes made here are lost.
+      {{ __agent_checked.value | to_nice_yaml(indent=2) }}
     dest: /etc/honeyfarm/conf.d/agent.yml
     mode: "0644"
     validate: /usr/bin/honeyfarm check-config %s

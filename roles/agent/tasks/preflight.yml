@@ -1,10 +1,6 @@
 ---
-- name: Check that web nodes can find the decoy hosts
+- name: Check the agent's settings
   ansible.builtin.assert:
-    that:
-      - not __agent_hosts_decoys or honeyfarm_address is defined
-      - agent_port | int > 0 and agent_port | int < 65536
-    fail_msg: >-
-      Give the decoy host {{ inventory_hostname }} a honeyfarm_address at which web nodes reach it,
-      and an agent_port from 1 to 65535.
+    that: not __agent_checked.problem
+    fail_msg: "{{ __agent_checked.problem }}"
     quiet: true
