@@ -9,7 +9,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = {**os.environ, "PATH": f"{CHECKOUT}/.venv/bin:{os.environ['PATH']}", "CHECKPOINT_DISABLE": "1"}
 
 
-def run(*argv, check=True, stdin="", timeout=600):
+def run(*argv, check=True, stdin="", timeout=300):
     """Run a command in the checkout. Its stdout includes its stderr only when it is allowed to fail."""
     result = subprocess.run(
         [str(word) for word in argv],

@@ -20,6 +20,14 @@ tar cf theirs.tar metadata.yaml rootfs
 lxc image import theirs.tar --alias theirs
 """
 
+# The daemon, its DHCP server, and the container with its monitor. The daemon's socket stays behind.
+KILL_EVERYTHING = """
+init=$(lxc query /1.0/instances/node/state | jq .pid)
+sudo kill -KILL $(lxc query /1.0 | jq .environment.server_pid) $(ps -o ppid= -p $init) $init \\
+    $(sudo sed -n 's/^pid: //p' /var/lib/lxd/networks/honeyfarm0/dnsmasq.pid)
+test -S /var/lib/lxd/unix.socket
+"""
+
 
 def as_user(script, check=True):
     # The default subnet is taken: this host is itself on the lab's bridge.
@@ -103,14 +111,21 @@ def test_unusable_subnet_is_refused_before_any_change(before, subnet, cause):
     assert everything() == before
 
 
-def test_killed_daemon_is_started_again_without_systemd(before):
+def test_lab_comes_back_without_systemd_after_its_processes_are_killed(before, tmp_path):
+    run("lxc", "image", "export", "honeyfarm-base", tmp_path)
+    rootfs, metadata = sorted(tmp_path.iterdir(), key=lambda path: path.name.startswith("meta-"))
+    run("lxc", "file", "push", "--mode=0644", metadata, rootfs, f"{HOST}/var/tmp/")
+    rootfs.unlink()
     as_user("sudo systemctl stop lxd.socket lxd.service; sudo mv /run/systemd/system /run/systemd/hidden")
     try:
-        as_user("scripts/start-lxd.sh")
-        pid = json.loads(as_user("lxc query /1.0").stdout)["environment"]["server_pid"]
-        as_user(f"sudo kill -KILL {pid}; test -S /var/lib/lxd/unix.socket")
+        as_user("scripts/start-lxd.sh; scripts/prepare-lxd.sh")
+        as_user(f"lxc image import /var/tmp/{metadata.name} /var/tmp/{rootfs.name} --alias base honeyfarm.key=1")
+        as_user("lxc launch --profile honeyfarm base node; . scripts/common.sh; wait_for_network node")
+        as_user(KILL_EVERYTHING)
         assert as_user("lxc query /1.0", check=False).returncode != 0
-        as_user("scripts/start-lxd.sh")
+        as_user("scripts/start-lxd.sh; scripts/prepare-lxd.sh")
+        as_user("lxc start node; . scripts/common.sh; wait_for_network node")
+        as_user("scripts/down.sh")
         assert everything() == before
     finally:
         as_user("sudo mv /run/systemd/hidden /run/systemd/system")
