@@ -5,11 +5,12 @@ set -euo pipefail
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 lab_state=$checkout/.state/lab
+key_variable=$checkout/terraform/lab/key.auto.tfvars
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/honeyfarm
 bridge=honeyfarm0
 # The LXD setting that marks a thing as ours. Instances inherit it from our profile.
 mark=user.honeyfarm.managed
-export checkout lab_state cache bridge mark
+export checkout lab_state key_variable cache bridge mark
 export PATH=$checkout/.venv/bin:$PATH:/usr/sbin:/sbin CHECKPOINT_DISABLE=1
 
 say() { printf '==> %s\n' "$*"; }

@@ -16,4 +16,4 @@ if command -v lxd >/dev/null; then
         done
     done
 fi
-rm -rf "$lab_state"
+rm -rf "$lab_state" "$key_variable"

@@ -6,14 +6,10 @@ terraform {
   }
 }
 
-locals {
-  state_dir = "${path.root}/../../.state/lab"
-}
-
 module "farm" {
   source = "../lxd"
 
   pool_sizes      = var.pool_sizes
-  ssh_public_key  = file("${local.state_dir}/id_ed25519.pub")
-  known_hosts_dir = "${local.state_dir}/known_hosts"
+  ssh_public_key  = var.ssh_public_key
+  known_hosts_dir = "${path.root}/../../.state/lab/known_hosts"
 }

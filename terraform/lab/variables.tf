@@ -4,3 +4,9 @@ variable "pool_sizes" {
   default     = {}
   nullable    = false
 }
+
+variable "ssh_public_key" {
+  description = "The lab's own key. \"make up\" writes it to key.auto.tfvars."
+  type        = string
+  nullable    = false
+}
