@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-import handshake
 import yaml
+from ansible_collections.honeyfarm.deploy.plugins.module_utils import probing
 from client import Answer, request
 from lab_tools import CHECKOUT
 
@@ -47,9 +47,12 @@ class Probe:
 
     def send(self, connection):
         if self.after == "tls-hello":
-            handshake.exchange_hellos(connection)
+            probing.exchange_hellos(connection.socket, "localhost")
             connection.send(self.request)
-            return Answer(None, {}, handshake.record(connection))
+            try:
+                return Answer(None, {}, probing.record(connection.socket))
+            except ConnectionResetError:
+                return Answer(None, {}, b"")
         if not (self.decoy or {}).get("hangs"):
             return connection.ask(self.request)
         connection.socket.settimeout(HANG)
