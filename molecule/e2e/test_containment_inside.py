@@ -28,7 +28,8 @@ def test_nothing_running_or_mounted_names_us(farm, node, source, placement, keep
     )
     look = f"{{ env; hostname; uname -a; ip a; ps auxww; ls -l /proc/$$/fd; cat {files}; }} 2>/dev/null"
     seen = farm.shell(node.server, source, look).lower()
-    assert all(expected in seen for expected in ("gateway_interface", "overlay", "/sbin/init", node.program, "eth0"))
+    expected = ("gateway_interface", "overlay", "/sbin/init", node.program, "eth0")
+    assert [text for text in expected if text not in seen] == []
     assert [line for line in seen.replace("\0", "\n").splitlines() if TELLTALE.search(line)] == []
 
 

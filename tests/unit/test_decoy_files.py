@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -23,8 +24,8 @@ def invent(seed, to):
 def test_invented_data_follows_from_the_seed_and_does_not_hold_it(tmp_path):
     first, again, other = (invent(seed, tmp_path / str(n)) for n, seed in enumerate(["seedOne", "seedOne", "seedTwo"]))
     assert first == again and "seedOne" not in first
-    passwords = [{line for line in text.splitlines() if "PASSWORD=" in line} for text in (first, other)]
-    assert len(passwords[0]) == 2 and not passwords[0] & passwords[1]
+    keys = [set(re.findall(r"\w{32,}", text)) for text in (first, other)]
+    assert len(keys[0]) >= 3 and not keys[0] & keys[1]
 
 
 def test_only_what_is_public_is_taken(tmp_path):
@@ -34,11 +35,12 @@ def test_only_what_is_public_is_taken(tmp_path):
         (site / name).write_text(name)
         (site / name).chmod(mode)
     (site / "link").symlink_to(site / "key")
+    os.utime(site / "page", ns=(7, 7))
     os.mkfifo(site / "pipe")
     assert decoy_public_files.collect([f" {site}/ "]) == [
         {"path": f"{site}", "type": "directory"},
         {"path": f"{site}/link", "type": "link", "target": f"{site}/key"},
-        {"path": f"{site}/page", "mode": "0644", "base64": base64.b64encode(b"page").decode()},
+        {"path": f"{site}/page", "mode": "0644", "mtime_ns": "7", "base64": base64.b64encode(b"page").decode()},
     ]
 
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -104,6 +105,10 @@ func TestCrowdLeavesNothingBehind(t *testing.T) {
 	check(t, p.Reconfigure(testConfig(*crowd)))
 	awaitIdle(t, p, *crowd)
 	v := take(t, p)
+	if dir, v2 := v.cgroup.parent().dir("memory"); !v2 {
+		used := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(dir + "/memory.usage_in_bytes"))))))
+		t.Logf("%d idle decoys are charged %d KiB each", *crowd, used / *crowd >> 10)
+	}
 	v.run("setsid sleep 600 &>/dev/null & curl -s http://left.example/; exec 3<>/dev/tcp/192.0.2.1/1")
 	if mounts := string(must(os.ReadFile("/proc/self/mountinfo"))); strings.Contains(mounts, upperDir) {
 		t.Errorf("the host sees a decoy's mounts:\n%s", mounts)

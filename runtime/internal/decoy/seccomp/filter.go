@@ -39,7 +39,7 @@ var (
 		bpf.JumpIf{Val: unix.AF_INET6, SkipTrue: 3},
 		bpf.JumpIf{Val: unix.AF_NETLINK, SkipFalse: 9},
 		argument(2),
-		bpf.JumpIf{Val: unix.NETLINK_ROUTE, SkipTrue: 6, SkipFalse: 7},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: ^uint32(unix.NETLINK_ROUTE | unix.NETLINK_SOCK_DIAG), SkipTrue: 7, SkipFalse: 6},
 		argument(1),
 		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: 0xf &^ (unix.SOCK_STREAM | unix.SOCK_DGRAM), SkipTrue: 5},
 		argument(2),

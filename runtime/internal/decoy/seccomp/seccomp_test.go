@@ -62,6 +62,7 @@ func TestVerdicts(t *testing.T) {
 		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_INET, 0, unix.IPPROTO_TCP}, no, yes},
 		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_INET6, 0, unix.IPPROTO_UDP}, no, yes},
 		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_NETLINK, 0, unix.NETLINK_ROUTE}, no, yes},
+		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_NETLINK, 0, unix.NETLINK_SOCK_DIAG}, no, yes},
 		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_INET, 0, unix.IPPROTO_SCTP}, no, foreign},
 		{[]uint32{unix.SYS_SOCKET}, []uint32{unix.AF_NETLINK, 0, unix.NETLINK_NETFILTER}, no, foreign},
 		{[]uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR}, []uint32{unix.AF_VSOCK}, no, foreign},
