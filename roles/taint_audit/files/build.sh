@@ -7,14 +7,15 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 package=$1 result=$4
-here=$(cd "$(dirname "$0")" && pwd)
 cache=/var/cache/honeyfarm-audit
-export SOURCES=${here%/roles/*} AUDIT_POINTERS=$2 AUDIT_OBJECTS=$cache/objects
+scratch=/var/tmp/honeyfarm-audit
+# Cached builds name the compiler's path, so the sources are always reached through this link.
+here=$scratch/sources/roles/taint_audit/files
+export SOURCES=$scratch/sources AUDIT_POINTERS=$2 AUDIT_OBJECTS=$cache/objects
 export CC=$here/compiler/cc.sh CC_FOR_BUILD=clang-19 LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
 MAKEFLAGS=-j$(nproc)
 export MAKEFLAGS
 export OWN=$3
-cd "$SOURCES"
 
 # Print a digest of the files under the given paths, but for those that no build reads.
 contents() {
@@ -25,7 +26,7 @@ debian_sources() { apt-get source --only-source --print-uris -qq "$@" | cut -d' 
 
 # Usage: part NAME RECIPE <KEY. Run the recipe in an empty folder unless the cache has its PREFIX, and link that as NAME.
 part() {
-    local work=/var/tmp/honeyfarm-audit/$1 key
+    local work=$scratch/$1 key
     key=$({ cat && contents "${here#"$SOURCES"/}"/{compiler,recipes/"$2".sh} && echo "$compiler"; } | sha256sum)
     export PREFIX=$cache/$2-${key:0:16}
     if [[ ! -e $PREFIX/complete ]]; then
@@ -41,10 +42,12 @@ part() {
     ln -s "$PREFIX" "$result/$1"
 }
 
-mkdir -p "$AUDIT_OBJECTS" /var/tmp/honeyfarm-audit "$OWN"/{patches,modules}
+mkdir -p "$AUDIT_OBJECTS" "$scratch" "$OWN"/{patches,modules}
 cat >"$OWN/annotations"
 exec 9>"$cache/lock"
 flock 9
+ln --symbolic --force --no-dereference "$(realpath "${0%/*}/../../..")" "$SOURCES"
+cd "$SOURCES"
 rm -rf "$result"
 mkdir -p "$result"
 compiler=$(dpkg-query --show clang-19 libclang-rt-19-dev && contents roles/taint_audit/files/recipes/{common,tools}.sh)

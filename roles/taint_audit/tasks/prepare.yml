@@ -19,7 +19,7 @@
   block:
     - name: Name an archive on the controller
       ansible.builtin.tempfile:
-        suffix: .tar
+        suffix: .tar.gz
       register: __taint_audit_archive
       delegate_to: localhost
       become: false
@@ -28,7 +28,6 @@
       community.general.archive:
         path: "{{ __taint_audit_sources | map('regex_replace', '^', __taint_audit_source_dir ~ '/') }}"
         dest: "{{ __taint_audit_archive.path }}"
-        format: tar
         mode: "0600"
       delegate_to: localhost
       become: false

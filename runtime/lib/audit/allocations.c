@@ -5,6 +5,7 @@
  */
 #include "shadow.h"
 
+#include <execinfo.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ALLOCATIONS_MAX = 1 << 24 };
+enum { ALLOCATIONS_MAX = 1 << 24, CALLERS = 4 };
 
 static struct log {
     /* How many there are, and how many of those came before the first client. */
@@ -20,7 +21,7 @@ static struct log {
     struct allocation {
         const void *block;
         size_t size;
-        const void *caller, *its_caller;
+        void *callers[CALLERS];
     } allocations[ALLOCATIONS_MAX];
 } *const allocation_log = (struct log *)ALLOCATIONS_AT;
 
@@ -28,16 +29,32 @@ static bool is_open;
 
 __attribute__((constructor)) static void open_log(void)
 {
+    /* The first backtrace loads the unwinder. */
+    backtrace(&(void *){NULL}, 1);
     is_open = syscall(SYS_mmap, allocation_log, sizeof *allocation_log, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0L) == ALLOCATIONS_AT;
 }
 
-void log_allocation(const void *block, size_t size, void *const *frame)
+static void record(const void *block, size_t size, void *const callers[CALLERS])
 {
-    void *const *outer = frame[0];
     uint64_t at = is_open && block ? __atomic_fetch_add(&allocation_log->count, 1, __ATOMIC_RELAXED) : ALLOCATIONS_MAX;
-    if (at < ALLOCATIONS_MAX)
-        allocation_log->allocations[at] = (struct allocation){block, size, frame[1], outer ? outer[1] : NULL};
+    if (at < ALLOCATIONS_MAX) {
+        allocation_log->allocations[at] = (struct allocation){.block = block, .size = size};
+        memcpy(allocation_log->allocations[at].callers, callers, CALLERS * sizeof *callers);
+    }
+}
+
+void log_mapping(const void *pages, size_t size, void *caller)
+{
+    record(pages, size, (void *[CALLERS]){caller});
+}
+
+__attribute__((noinline)) static void log_allocation(const void *block, size_t size)
+{
+    enum { OURS = 2 };
+    void *frames[OURS + CALLERS] = {0};
+    backtrace(frames, OURS + CALLERS);
+    record(block, size, frames + OURS);
 }
 
 void end_start_up(void)
@@ -49,13 +66,13 @@ void end_start_up(void)
 /* The compiler puts this after each call of an annotated allocator. */
 void hf_audit_allocated(const void *block, size_t size)
 {
-    log_allocation(block, size, __builtin_frame_address(0));
+    log_allocation(block, size);
 }
 
 void *__dfsw_malloc(size_t size, label, label *result)
 {
     void *block = malloc(size);
-    log_allocation(block, size, __builtin_frame_address(0));
+    log_allocation(block, size);
     *result = 0;
     return block;
 }
@@ -65,7 +82,7 @@ void *__dfsw_calloc(size_t count, size_t size, label, label, label *result)
     void *block = calloc(count, size);
     if (block)
         set_labels(block, count * size, 0);
-    log_allocation(block, count * size, __builtin_frame_address(0));
+    log_allocation(block, count * size);
     *result = 0;
     return block;
 }
@@ -74,7 +91,7 @@ int __dfsw_posix_memalign(void **block, size_t alignment, size_t size, label, la
 {
     int error = posix_memalign(block, alignment, size);
     set_labels(block, sizeof *block, 0);
-    log_allocation(error ? NULL : *block, size, __builtin_frame_address(0));
+    log_allocation(error ? NULL : *block, size);
     *result = 0;
     return error;
 }
@@ -89,7 +106,7 @@ void *__dfsw___libc_realloc(void *old, size_t size, label, label, label *result)
     void *block = __libc_realloc(old, size);
     if (block)
         memmove(labels_of(block), labels, held < size ? held : size);
-    log_allocation(block, size, __builtin_frame_address(0));
+    log_allocation(block, size);
     *result = 0;
     return block;
 }

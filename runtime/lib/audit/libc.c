@@ -1,6 +1,7 @@
 /* Functions that write to memory, and that DataFlowSanitizer's own runtime does not wrap. */
 #include "shadow.h"
 
+#include <arpa/inet.h>
 #include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,14 @@ char *strndup(const char *text, size_t limit)
     if (copy)
         explicit_bzero(mempcpy(copy, text, size), 1);
     return copy;
+}
+
+const char *inet_ntop(int family, const void *address, char *text, socklen_t size)
+{
+    const char *made = NEXT(inet_ntop)(family, address, text, size);
+    if (made)
+        set_labels(text, strlen(text) + 1, *labels_of(address));
+    return made;
 }
 
 /* An instrumented function's symbol has a suffix. */

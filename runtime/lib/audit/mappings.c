@@ -71,7 +71,7 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
     void *pages = (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
     if (pages != MAP_FAILED) {
         drop_labels(pages, size);
-        log_allocation(pages, size, (void *[]){NULL, __builtin_return_address(0)});
+        log_mapping(pages, size, __builtin_return_address(0));
     }
     return pages;
 }

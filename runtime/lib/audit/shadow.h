@@ -52,8 +52,8 @@ static inline void add_labels(const void *address, size_t size, label added)
 
 void set_labels(const void *address, size_t size, label value);
 
-/* Call with __builtin_frame_address(0), in a function that instrumented code has called. */
-void log_allocation(const void *block, size_t size, void *const *frame);
+/* It unwinds no stack, and so is safe in the middle of a rewind. */
+void log_mapping(const void *pages, size_t size, void *caller);
 
 bool hf_audit_labels_differ(const void *one, const void *other, size_t size);
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 FOLDER = Path("/run/honeyfarm")
 VERSION, MESSAGE_MAX = 1, 128 * 1024
-POLICY, REFUSE, MIGRATE = 1, 4, 9
-CVE, REASON, WAIT_MS, BUDGET_TAGS = 2, 3, 16, range(17, 21)
+POLICY, REFUSE, MIGRATE, SCOPE = 1, 4, 9, 13
+CVE, REASON, WAIT_MS, BUDGET_TAGS, RULE = 2, 3, 16, range(17, 21), 27
 DIVERSION_SECONDS = 30
 LONG_WAIT = (WAIT_MS, struct.pack("<Q", 600_000))
 
@@ -26,7 +26,8 @@ class Agent:
     def __init__(self, cves: Iterable[str]) -> None:
         FOLDER.mkdir()
         budget = [(tag, struct.pack("<Q", 100)) for tag in BUDGET_TAGS]
-        (FOLDER / "policy").write_bytes(message(POLICY, *((CVE, cve.encode()) for cve in cves), LONG_WAIT, *budget))
+        rules = [(RULE, message(SCOPE, (CVE, cve.encode()))) for cve in cves]
+        (FOLDER / "policy").write_bytes(message(POLICY, *rules, LONG_WAIT, *budget))
         (FOLDER / "budget").write_bytes(bytes(64 * 1024))
         (FOLDER / "refusals").touch()
         self.listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)

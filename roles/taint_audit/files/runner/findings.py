@@ -8,7 +8,8 @@ from typing import Any
 
 from memory import ATTACKER, CLIENT, OPERATOR, Memory
 from places import Places
-from search_memory import addresses_of
+
+from plugins.module_utils.search_memory import addresses_of
 
 OWNERS = {CLIENT: "other clients", OPERATOR: "operator", CLIENT | OPERATOR: "other clients and operator"}
 

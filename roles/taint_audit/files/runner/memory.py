@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from search_memory import KERNEL_PAGES, MAPPING, Piece, held_still, read_range, registers
+from plugins.module_utils.search_memory import KERNEL_PAGES, MAPPING, Piece, held_still, read_range, registers
 
 ATTACKER, CLIENT, OPERATOR = 1, 2, 4
 PROGRAM_RANGES = [range(0x010000000000), range(0x510000000000, 0x600000000000), range(0x740000000000, 0x800000000000)]
 TO_LABELS = 0x500000000000
 ALLOCATIONS_AT, ALLOCATIONS_MAX = 0x400000000000, 1 << 24
+ALLOCATION = struct.Struct("<6Q")
 SAME_LABEL = re.compile(rb"([^\0])\1*", re.DOTALL)
 
 
@@ -35,8 +36,7 @@ class Run(NamedTuple):
 class Allocation(NamedTuple):
     block: int
     size: int
-    caller: int
-    its_caller: int
+    callers: list[int]
 
 
 class Memory:
@@ -50,13 +50,18 @@ class Memory:
                 mapping = Mapping(int(found["start"], 16), int(found["end"], 16), kind)
                 # Private memory that has no file and no page is all zeros.
                 empty = found["resident"] == found["swapped"] == found["inode"] == "0"
-                if not empty and kind not in KERNEL_PAGES and any(mapping.start in part for part in PROGRAM_RANGES):
+                is_code = "x" in found["rights"] and "w" not in found["rights"] and found["inode"] != "0"
+                if (
+                    not (empty or is_code)
+                    and kind not in KERNEL_PAGES
+                    and any(mapping.start in part for part in PROGRAM_RANGES)
+                ):
                     self.mappings.append(mapping)
                     self.pieces += read_range(file.fileno(), kind, mapping.start, mapping.end)
                     self.runs += read_labels(file.fileno(), mapping)
             count, self.at_start_up = struct.unpack("<2Q", os.pread(file.fileno(), 16, ALLOCATIONS_AT))
-            log = os.pread(file.fileno(), min(count, ALLOCATIONS_MAX) * 32, ALLOCATIONS_AT + 16)
-            self.allocations = [Allocation(*numbers) for numbers in struct.iter_unpack("<4Q", log)]
+            log = os.pread(file.fileno(), min(count, ALLOCATIONS_MAX) * ALLOCATION.size, ALLOCATIONS_AT + 16)
+            self.allocations = [Allocation(block, size, rest) for block, size, *rest in ALLOCATION.iter_unpack(log)]
 
 
 def read_labels(descriptor: int, mapping: Mapping) -> Iterator[Run]:

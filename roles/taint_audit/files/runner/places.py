@@ -11,14 +11,14 @@ from typing import Any
 
 from memory import Allocation, Mapping, Memory
 
-CALLERS_SHOWN = 3
+CALLERS_SHOWN = 4
 
 
 def allocations_at(addresses: Iterable[int], allocations: list[Allocation]) -> dict[int, Allocation]:
     """The last allocation that covered each address, which is also the innermost."""
     left = sorted(addresses)
     found: dict[int, Allocation] = {}
-    for allocation in reversed(allocations):
+    for allocation in reversed(allocations if left else []):
         first = bisect.bisect_left(left, allocation.block)
         last = bisect.bisect_left(left, allocation.block + allocation.size, first)
         found |= dict.fromkeys(left[first:last], allocation)
@@ -38,6 +38,8 @@ class Places:
         """Ask about each address in the last object that starts before it, whose zeroed data has no file."""
         objects = sorted((start, path) for path, start in self.bases.items())
         asked = {address: objects[at - 1] for address in addresses if (at := bisect.bisect(objects, (address, "~")))}
+        if not asked:
+            return {}
         questions = "".join(f'{kind} "{path}" {address - start:#x}\n' for address, (start, path) in asked.items())
         command = ["llvm-symbolizer-19", "--output-style=JSON", "--no-debuginfod"]
         answers = subprocess.run(command, input=questions, stdout=subprocess.PIPE, text=True, check=True).stdout
@@ -50,7 +52,7 @@ class Places:
         if rewound:
             allocated |= allocations_at(addresses, log[: self.memory.at_start_up])
         # A return address is one past its call.
-        code = self.symbolize("CODE", {at - 1 for each in allocated.values() for at in each[2:] if at})
+        code = self.symbolize("CODE", {at - 1 for each in allocated.values() for at in each.callers if at})
         data = self.symbolize("DATA", addresses - allocated.keys())
         return {
             address: site(allocated[address], code) if address in allocated else self.variable(address, data)
@@ -65,7 +67,7 @@ class Places:
 
 
 def site(allocation: Allocation, code: dict[int, Any]) -> str:
-    frames = [frame for at in allocation[2:] for frame in code.get(at - 1, {}).get("Symbol", []) if frame["Line"]]
+    frames = [frame for at in allocation.callers for frame in code.get(at - 1, {}).get("Symbol", []) if frame["Line"]]
     calls = [
         f"{each['FunctionName'].removesuffix('.dfsan')} ({Path(each['FileName']).name}:{each['Line']})"
         for each in frames

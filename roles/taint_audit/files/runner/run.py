@@ -25,7 +25,7 @@ def trial(order: dict[str, Any], without: list[str]) -> Any:
     done = subprocess.run(
         [*ISOLATED, sys.executable, "-B", str(HERE / "trial.py"), *without],
         input=json.dumps(order),
-        env=os.environ | {"PYTHONPATH": str(HERE.parents[3] / "plugins/module_utils")},
+        env=os.environ | {"PYTHONPATH": str(HERE.parents[3])},
         capture_output=True,
         text=True,
     )

@@ -21,8 +21,8 @@ from memory import Memory
 from stage import SOURCES, Stage
 
 
-def attacks(stage: Stage, every_cve: bool) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    for cve, protocols in list(stage.server.attacks.items())[: None if every_cve else 1]:
+def attacks(stage: Stage) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for cve, protocols in stage.server.attacks.items():
         entry = yaml.safe_load((SOURCES / "patches" / stage.package / "cves" / f"{cve}.yml").read_text())
         yield from ((cve, protocol, entry["probes"][0]) for protocol in protocols)
 
@@ -33,7 +33,7 @@ def run(stage: Stage, requests: int, without: list[str]) -> dict[str, Any]:
     crowd.arrive(requests)
     planted = stage.planted | crowd.planted
     clones = []
-    for cve, protocol, probe in attacks(stage, every_cve=not without):
+    for cve, protocol, probe in attacks(stage):
         attacker = Connection(protocol, ATTACKER)
         attacker.send(probe["request"].encode("latin-1"))
         with agent.clone() as pid:
@@ -41,9 +41,10 @@ def run(stage: Stage, requests: int, without: list[str]) -> dict[str, Any]:
         found = examine(memory, planted | stage.given | stage.unlabelled, rewound="move-back" not in without)
         clones.append({"cve": cve, "protocol": protocol, **found})
         # A clone that cannot serve might be clean only because it is broken.
-        if not without:
-            attacker.expect(probe["stock"]["status"])
-        if len(without) == 1:
+        if not without and (status := attacker.status()) not in range(200, 500):
+            raise RuntimeError(f"the clone for {cve} over {protocol} could not serve, and gave status {status}")
+        # What a missing rule leaves is there whatever the attack.
+        if without:
             break
     if not without:
         finish(crowd.waiting)
