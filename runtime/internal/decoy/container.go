@@ -2,6 +2,7 @@ package decoy
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -81,6 +82,11 @@ func startContainer(name, config string, onEnd func()) (*container, error) {
 	if err := os.WriteFile(configFile, []byte(config), 0o600); err != nil {
 		return nil, err
 	}
+	// LXC names an abstract socket after this path, and any user could take a name that can be foreseen.
+	lxcPath := filepath.Join(workDir, rand.Text())
+	if err := os.Mkdir(lxcPath, 0o755); err != nil {
+		return nil, err
+	}
 	log, err := os.OpenFile(logFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -91,7 +97,7 @@ func startContainer(name, config string, onEnd func()) (*container, error) {
 		return nil, fmt.Errorf("make a lifeline: %w", err)
 	}
 	c := &container{lifeline: ours, ended: make(chan struct{})}
-	c.monitor = exec.Command("/usr/bin/lxc-start", "--foreground", "--name", name, "--lxcpath", workDir, "--rcfile", configFile)
+	c.monitor = exec.Command("/usr/bin/lxc-start", "--foreground", "--name", name, "--lxcpath", lxcPath, "--rcfile", configFile)
 	c.monitor.Env, c.monitor.Dir = []string{"PATH=/usr/sbin:/usr/bin"}, "/"
 	c.monitor.Stdin, c.monitor.Stderr = theirs, log
 	c.monitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
