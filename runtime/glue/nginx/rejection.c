@@ -128,6 +128,7 @@ ngx_flag_t ngx_honeyfarm_rejected(ngx_http_request_t *r, const char *cve, ngx_in
         ngx_honeyfarm_find_client(r);
     finding_client = false;
 
+    refusal = refusal ? refusal : NGX_DECLINED;
     if (r->header_sent)
         report(r, cve, "too-late");
     else if (!early)

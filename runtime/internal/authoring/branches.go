@@ -81,9 +81,12 @@ func (b *branch) isAdded() bool {
 	if b.guard == nil {
 		return false
 	}
-	all := alternatives(b.guard.tokens)
-	added := slices.DeleteFunc(slices.Clone(all), func(tokens []token) bool { return !b.isNewAlternative(tokens) })
-	if len(added) < len(all) && !b.negated {
+	all, isNew := alternatives(b.guard.tokens), b.isNewAlternative
+	if rest, group := lastGroup(b.guard.tokens); len(all) == 1 && len(alternatives(group)) > 1 && !b.isNew(rest) {
+		all, isNew = alternatives(group), b.isNew
+	}
+	added := slices.DeleteFunc(slices.Clone(all), func(tokens []token) bool { return !isNew(tokens) })
+	if len(added) > 0 && len(added) < len(all) && !b.negated {
 		b.widened = added
 	} else {
 		b.tightened = !has(b.changes.added, b.line(b.last().start))

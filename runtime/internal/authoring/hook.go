@@ -19,11 +19,7 @@ func insert(offset int, text string) udiff.Edit {
 }
 
 func (h hook) edits(s *server, cve string) []udiff.Edit {
-	status := h.status()
-	if status == 0 {
-		status = 400
-	}
-	call := fmt.Sprintf(s.hook, h.request, cve, status)
+	call := fmt.Sprintf(s.hook, h.request, cve, h.status())
 	var edits []udiff.Edit
 	for _, tokens := range h.widened {
 		edits = append(edits, insert(tokens[0].offset, "("), insert(tokens[len(tokens)-1].end(), " && "+call+")"))

@@ -23,6 +23,8 @@ var (
 	systemError = regexp.MustCompile(` (\w*errno|log_perror) `)
 	backend     = regexp.MustCompile(`(?i)upstream|back-?end|origin server|remote server`)
 	fromBackend = regexp.MustCompile(`_UPSTREAM_(INVALID|FT)`)
+	// A function may leave its failure in a variable, as nginx's script engine does.
+	storedFailure = regexp.MustCompile(`^ (\S+ (->|\.) )*(status|rc|rv|err|error) (!= \w+ |== NGX_ERROR |< 0 )?$`)
 	// checker matches the functions whose result depends on their input alone.
 	checker = regexp.MustCompile(`(?i)str|mem(r?chr|cmp|mem)|ato[a-z]+$|hexto|parse|scan|valid|check|unsafe|escape|cmp|` +
 		`(^|_)(is|has)|_eq|len$|table_get|request_get|btst|^(sizeof|ngx_m(in|ax)|__builtin_expect|(un)?likely)$`)
@@ -120,7 +122,8 @@ func (b *branch) callees() []string {
 			break
 		}
 		name := regexp.QuoteMeta(target[strings.LastIndex(target, " ")+1:])
-		if regexp.MustCompile(` ` + name + ` ($|[=!]= (NULL|NGX_OK|NGX_ERROR|OK|APR_SUCCESS|0|- 1) |< 0 |\|\||&&|\))`).MatchString(condition) {
+		compared := ` ` + name + ` (== NULL|[=!]= (NGX_OK|NGX_ERROR|OK|APR_SUCCESS|0|- 1)|< 0) | NULL == (\S+ (->|\.) )*` + name + ` `
+		if regexp.MustCompile(compared + `|(^|[!(|&]) (\S+ (->|\.) )*` + name + ` ($|[)|&])`).MatchString(condition) {
 			tested += " " + value
 		}
 	}
@@ -138,7 +141,7 @@ func (b *branch) judge(s *server) verdict {
 	}
 	status, callees := b.status(), b.callees()
 	messages := strings.Join(literal.FindAllString(text, -1), "")
-	blamesClient := status >= 400 && status < 500 || strings.Contains(messages, "client sent")
+	blamesClient := status >= 400 && status < 500 || strings.Contains(messages, `"client `)
 	switch {
 	case !b.fails(text):
 		return goesOnAsUsual
@@ -149,6 +152,8 @@ func (b *branch) judge(s *server) verdict {
 		return backendFailed
 	case systemError.MatchString(text):
 		return systemFailed
+	case !blamesClient && len(callees) == 0 && b.guard != nil && storedFailure.MatchString(b.guard.text()):
+		return calleeFailed
 	case !blamesClient && slices.ContainsFunc(callees, func(name string) bool { return !checker.MatchString(name) }):
 		return calleeFailed
 	}

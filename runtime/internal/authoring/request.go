@@ -24,7 +24,12 @@ type variable struct {
 func (f *function) request(at *statement, tag string) (string, bool) {
 	var best []string
 	for _, v := range f.variables(at) {
-		if path := pathTo(v.name, v.typ, tag, 3); path != nil && (best == nil || len(path) < len(best) || path[0] == "r" && len(path) == 1) {
+		path := pathTo(v.name, v.typ, tag, 3)
+		// A connection has a current stream only at times: trust a long path where the function itself has used it.
+		if path == nil || len(path) > 2 && !isUsed(path[len(path)-2], at) {
+			continue
+		}
+		if best == nil || len(path) < len(best) || path[0] == "r" && len(path) == 1 {
 			best = path
 		}
 	}
@@ -71,12 +76,29 @@ func pathTo(expression string, t cc.Type, tag string, depth int) []string {
 	return nil
 }
 
-// variables lists the pointers that are sure to have a value at a statement: parameters first.
-func (f *function) variables(at *statement) []variable {
+// leadingTo lists the statements before this one in each block around it.
+func leadingTo(at *statement) []*statement {
 	var before []*statement
 	for s := at; s != nil; s = s.parent {
-		before = append(slices.Clone(s.earlier()), before...)
+		before = slices.Concat(s.earlier(), before)
 	}
+	return before
+}
+
+// isUsed says whether an expression stands on every way to a statement.
+func isUsed(expression string, at *statement) bool {
+	uses := func(s *statement) bool { return strings.Contains(s.text(), spaced(tokenize(expression, 0))) }
+	for s := at; s != nil; s = s.parent {
+		if uses(s) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(leadingTo(at), func(s *statement) bool { return uses(s) && !isSkippable(s, at) })
+}
+
+// variables lists the pointers that are sure to have a value at a statement: parameters first.
+func (f *function) variables(at *statement) []variable {
+	before := leadingTo(at)
 	var known []variable
 	for _, parameter := range f.parameters {
 		known = append(known, variable{parameter.Name(), parameter.Type()})

@@ -108,7 +108,7 @@ func (s *survey) sort(branches []*branch) {
 	}
 	for _, b := range branches {
 		verdict, callees := b.judge(server), b.callees()
-		if verdict == calleeFailed && !slices.ContainsFunc(callees, func(name string) bool { return !requestless[name] || fallible[name] }) {
+		if verdict == calleeFailed && len(callees) > 0 && !slices.ContainsFunc(callees, func(name string) bool { return !requestless[name] || fallible[name] }) {
 			verdict = rejects
 		}
 		request, reached := b.request(b.site(), server.requestTag)

@@ -67,3 +67,26 @@ func alternatives(condition []token) [][]token {
 	}
 	return append(parts, condition[start:])
 }
+
+// lastGroup splits "rest && (group)". Once rest holds, an alternative of the group decides the whole.
+func lastGroup(condition []token) (rest, group []token) {
+	if len(condition) == 0 || condition[len(condition)-1].text != ")" {
+		return nil, nil
+	}
+	depth := 0
+	for i := len(condition) - 1; i > 0; i-- {
+		switch condition[i].text {
+		case ")":
+			depth++
+		case "(":
+			depth--
+		}
+		if depth == 0 && condition[i-1].text == "&&" && len(alternatives(condition[:i-1])) == 1 {
+			return condition[:i-1], condition[i+1 : len(condition)-1]
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	return nil, nil
+}
