@@ -3,6 +3,12 @@
 # shellcheck source=packaging/common.sh
 . "$SOURCES/packaging/common.sh"
 
+# The series of the operator's patch folders follow ours, in the order in which they are listed.
+while read -r number; do
+    mv "$SOURCES/extra/$number/$1" "$SOURCES/patches/$1/extra-$number"
+    { echo && sed -E "s,^\s*([^#[:space:]]),extra-$number/\1," "$SOURCES/patches/$1/extra-$number/series"; } >>"$SOURCES/patches/$1/series"
+done < <([[ ! -d $SOURCES/extra ]] || find "$SOURCES/extra" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort --numeric-sort)
+
 enter_patched_source "$1"
 cp --recursive "$SOURCES/runtime/glue/$1" honeyfarm
 sed -i 's/^Build-Depends:/& libhoneyfarm-dev,/' debian/control

@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import stories
+from ..plugin_utils import catalogue, stories
+
+
+def _findings(*args: Any, extra_dirs: Any = None) -> list[str]:
+    with catalogue.including(extra_dirs):
+        return stories.findings(*args)
 
 
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {"story_findings": stories.findings}
+        return {"story_findings": _findings}

@@ -9,14 +9,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import arming, balancing, decoy_files, personas, probes, secret_settings, sites
+from ..plugin_utils import (
+    arming,
+    balancing,
+    catalogue,
+    decoy_files,
+    patch_folders,
+    personas,
+    probes,
+    secret_settings,
+    sites,
+)
 from ..plugin_utils.values import Invalid
 
 
 def _checked(check: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
-    def run(*args: Any, **kwargs: Any) -> dict[str, Any]:
+    def run(*args: Any, extra_dirs: Any = None, **kwargs: Any) -> dict[str, Any]:
         try:
-            return {"value": check(*args, **kwargs), "problem": ""}
+            with catalogue.including(extra_dirs):
+                return {"value": check(*args, **kwargs), "problem": ""}
         except Invalid as problem:
             return {"value": None, "problem": str(problem)}
 
@@ -30,6 +41,7 @@ class FilterModule:
             "check_balancer": _checked(balancing.settings),
             "check_certificates": _checked(secret_settings.certificates),
             "check_decoy_files": _checked(decoy_files.entries),
+            "check_patch_folders": _checked(patch_folders.build_inputs),
             "check_persona": _checked(personas.of_server),
             "check_personas": _checked(personas.by_server),
             "check_policy": _checked(arming.agent_settings),

@@ -23,6 +23,10 @@ argument_specs:
         type: raw
         default: []
         description: Addresses or networks that get the plain patch and the true banner, and cause no event, such as your own scanner's.
+      honeypatch_extra_dirs:
+        type: raw
+        default: []
+        description: Absolute paths of your own patch folders on the controller, laid out like `patches/`. The package build reads it too, so set it for all hosts.
       decoy_timeout:
         type: raw
         default: 300

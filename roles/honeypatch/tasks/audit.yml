@@ -22,4 +22,6 @@
          | list or [__webserver_server] }}
     peers: "{{ pools | intersect(group_names) | map('extract', groups) | flatten | intersect(ansible_play_hosts) }}"
     stories: "{{ dict(peers | zip(peers | map('extract', hostvars, ['__honeypatch_told', 'story']))) }}"
-    findings: "{{ __honeypatch_told.story | honeyfarm.deploy.story_findings(stories, __webserver_checked.value.tls_terminated) }}"
+    findings: >-
+      {{ __honeypatch_told.story | honeyfarm.deploy.story_findings(
+           stories, __webserver_checked.value.tls_terminated, extra_dirs=honeypatch_extra_dirs) }}

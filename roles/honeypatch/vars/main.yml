@@ -5,7 +5,9 @@ __honeypatch_given:
   exempt_sources: "{{ honeypatch_exempt_sources }}"
   timeout: "{{ decoy_timeout }}"
   placement: "{{ decoy_placement }}"
-__honeypatch_policy: "{{ __honeypatch_given | honeyfarm.deploy.check_policy(__webserver_server, groups['decoy_hosts'] | default([])) }}"
+__honeypatch_policy: >-
+  {{ __honeypatch_given | honeyfarm.deploy.check_policy(
+       __webserver_server, groups['decoy_hosts'] | default([]), extra_dirs=honeypatch_extra_dirs) }}
 __honeypatch_armable: >-
   {{ __webserver_node | honeyfarm.deploy.check_armable(
        __webserver_checked.value.planned_modules, __honeypatch_install_pending | default(false)) }}

@@ -3,6 +3,12 @@
 - name: Build the packages
   when: not ansible_check_mode
   block:
+    - name: Check the operator's patch folders
+      ansible.builtin.assert:
+        that: not __package_build_extra.problem
+        fail_msg: "{{ __package_build_extra.problem }}"
+        quiet: true
+
     - name: Find Debian's current sources
       ansible.builtin.import_tasks: sources.yml
 

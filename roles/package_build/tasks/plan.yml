@@ -8,7 +8,18 @@
         path: "{{ item }}"
         state: directory
         mode: "0755"
-      loop: ["{{ __package_build_jobs_dir }}", "{{ package_build_cache_dir }}"]
+      loop: ["{{ __package_build_jobs_dir }}", "{{ package_build_cache_dir }}", "{{ package_build_dir }}/extra"]
+
+    # Under these names, where a folder is kept is no part of the key.
+    - name: Link the operator's patch folders
+      ansible.builtin.file:
+        src: "{{ item }}"
+        dest: "{{ package_build_dir }}/extra/{{ number }}"
+        state: link
+        follow: false
+      loop: "{{ __package_build_extra.value.folders }}"
+      loop_control:
+        index_var: number
 
     - name: Compile the honeyfarm command
       ansible.builtin.command:
@@ -27,7 +38,9 @@
               '--exclude=patches/*/audit*', '--exclude=runtime/lib/audit',
               '--directory', package_build_source_dir, 'packaging/common.sh',
               'packaging/recipes/' ~ item.recipe ~ '.sh'] + item.inputs
-             + (['--directory', package_build_dir] + item.built_inputs if 'built_inputs' in item else []) }}
+             + (['--directory', package_build_dir] + item.built_inputs if 'built_inputs' in item else [])
+             + (['--directory', package_build_dir, '--dereference'] + __package_build_extra.value.inputs[item.name]
+                if item.name in __package_build_extra.value.inputs else []) }}
       loop: "{{ __package_build_jobs }}"
       loop_control:
         label: "{{ item.name }}"

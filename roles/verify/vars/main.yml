@@ -1,2 +1,2 @@
 ---
-__verify_probes: "{{ verify_requests | honeyfarm.deploy.check_probes(__webserver_server) }}"
+__verify_probes: "{{ verify_requests | honeyfarm.deploy.check_probes(__webserver_server, extra_dirs=honeypatch_extra_dirs | default([])) }}"
