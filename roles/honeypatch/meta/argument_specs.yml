@@ -26,7 +26,7 @@ argument_specs:
       honeypatch_extra_dirs:
         type: raw
         default: []
-        description: Absolute paths of your own patch folders on the controller, laid out like `patches/`. The package build reads it too, so set it for all hosts.
+        description: Absolute paths of your own patch folders on the controller, laid out like `patches/`. The builder needs it too.
       decoy_timeout:
         type: raw
         default: 300

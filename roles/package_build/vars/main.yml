@@ -29,5 +29,6 @@ __package_build_jobs:
     recipe: decoy-init
     inputs: [runtime/decoy-init]
 
-__package_build_extra: "{{ honeypatch_extra_dirs | default([]) | honeyfarm.deploy.check_patch_folders(extra_dirs=honeypatch_extra_dirs | default([])) }}"
+__package_build_extra_dirs: "{{ honeypatch_extra_dirs | default([]) }}"
+__package_build_extra: "{{ __package_build_extra_dirs | honeyfarm.deploy.check_patch_folders(extra_dirs=__package_build_extra_dirs) }}"
 __package_build_jobs_dir: "{{ package_build_dir }}/jobs"
