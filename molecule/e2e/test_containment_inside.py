@@ -26,7 +26,7 @@ def test_nothing_running_or_mounted_names_us(farm, node, source, placement, keep
     files = (
         "/proc/[0-9]*/{cmdline,comm,status,cgroup,cpuset,mountinfo,environ,attr/current} /proc/{cmdline,keys,net/unix}"
     )
-    look = f"{{ env; hostname; uname -a; ip a; ps auxww; ls -l /proc/$$/fd; cat {files}; }} 2>/dev/null"
+    look = f"{{ env; hostname; uname -a; ip a; cat /proc/net/dev; ps auxww; ls -l /proc/$$/fd; cat {files}; }} 2>/dev/null"
     seen = farm.shell(node.server, source, look).lower()
     expected = ("gateway_interface", "overlay", "/sbin/init", node.program, "eth0")
     assert [text for text in expected if text not in seen] == []
@@ -58,7 +58,8 @@ def test_it_looks_like_a_web_server(farm, node, source, placement, keep):
     assert float(shell("cat /proc/uptime").split()[0]) > 10 * 24 * 3600
     assert {"systemd", "cron", "sshd"} <= set(shell("ps -eo comm").split())
     assert int(shell("grep -c ':/home/.*bash' /etc/passwd")) >= 3
-    assert "default via" in shell("ip route")
+    # A local clone keeps the sandbox of lighttpd's unit, which allows no routing socket.
+    assert placement == "local" or "default via" in shell("ip route")
     assert "GET /" in shell("cat /var/log/www/access.log")
     assert shell("type -p curl wget perl tar top | wc -l") == "5\n"
 

@@ -92,6 +92,7 @@ request_rec *honeyfarm_bare_request(conn_rec *c);
 /* What the worker tells the clone. Its pointers are to code and constants. */
 struct honeyfarm_note {
     struct honeyfarm_attack attack;
+    bool tls;
     _Alignas(max_align_t) char facts[HONEYFARM_FACTS_MAX];
 };
 

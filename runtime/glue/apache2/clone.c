@@ -8,6 +8,7 @@
 #include "http_main.h"
 #include "http_protocol.h"
 #include "http_request.h"
+#include "http_ssl.h"
 #include "http_vhost.h"
 
 #include <netinet/in.h>
@@ -47,6 +48,33 @@ static int meet_first_request(request_rec *r, int lookup)
     return attack.act ? honeyfarm_meet(r, &attack) : DECLINED;
 }
 
+static int is_tls(conn_rec *c)
+{
+    (void)c;
+    return OK;
+}
+
+static const char *https_scheme(const request_rec *r)
+{
+    (void)r;
+    return "https";
+}
+
+static apr_port_t https_port(const request_rec *r)
+{
+    (void)r;
+    return DEFAULT_HTTPS_PORT;
+}
+
+/* The keeper has ended the client's TLS, but headers and redirects must not show that. */
+static void pose_as_tls(void)
+{
+    ap_hook_get_http_scheme()->nelts = ap_hook_get_default_port()->nelts = 0;
+    ap_hook_http_scheme(https_scheme, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_default_port(https_port, NULL, NULL, APR_HOOK_MIDDLE);
+    ap_hook_ssl_conn_is_ssl(is_tls, NULL, NULL, APR_HOOK_MIDDLE);
+}
+
 static conn_rec *adopt(const struct hf_arrival *arrival, apr_pool_t *pool, apr_socket_t **socket)
 {
     /* APR gives both addresses one family, and a PROXY header may have named the other. */
@@ -78,6 +106,8 @@ void honeyfarm_serve(const struct hf_arrival *arrival)
     /* The script must be in the decoy before Apache looks for it. */
     if (note->attack.executes)
         hf_before_program();
+    if (note->tls)
+        pose_as_tls();
     ap_hook_quick_handler(meet_first_request, NULL, NULL, APR_HOOK_MIDDLE);
     drop_transport_hooks(ap_hook_get_pre_connection());
     drop_transport_hooks(ap_hook_get_process_connection());

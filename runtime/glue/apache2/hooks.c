@@ -16,9 +16,15 @@ void honeyfarm_snapshot(void)
     hf_snapshot();
 }
 
+static void limit_spare_blocks(apr_size_t size)
+{
+    apr_allocator_max_free_set(apr_pool_allocator_get(apr_hook_global_pool), size);
+}
+
 static void start_serving(apr_pool_t *pchild, server_rec *server)
 {
     (void)pchild, (void)server;
+    limit_spare_blocks(APR_ALLOCATOR_MAX_FREE_UNLIMITED);
     hf_serving();
 }
 
@@ -71,6 +77,8 @@ static int run_cgi_in_decoy(request_rec *r)
 
 void honeyfarm_register_hooks(void)
 {
+    /* APR would reuse the pool blocks of start-up unwiped, with pieces of secrets in them. */
+    limit_spare_blocks(1);
     client_headers_note = ap_register_request_note();
     mark_note = ap_register_request_note();
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);

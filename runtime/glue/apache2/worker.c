@@ -176,6 +176,7 @@ enum hf_outcome honeyfarm_divert(request_rec *r, const struct honeyfarm_attack *
     if (attack->facts)
         memcpy(note.facts, attack->facts, attack->facts_size);
     struct hf_request request = honeyfarm_describe(r);
+    note.tls = request.tls;
     request.cve = attack->cve;
     request.head = rebuild_head(r, headers);
     request.executes = attack->executes;

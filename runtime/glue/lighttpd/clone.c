@@ -71,6 +71,10 @@ void honeyfarm_serve(const struct hf_arrival *arrival)
     srv->ev = fdevent_init("linux-sysepoll", &srv->max_fds, &srv->cur_fds, srv->errh);
 
     connection *con = srv->ev ? connection_accepted(srv, &socket, &source, arrival->fd) : NULL;
-    if (con)
-        run(srv, con);
+    if (!con)
+        return;
+    /* Requests take their scheme from this. The keeper has ended the client's TLS. */
+    if (note->tls)
+        con->proto_default_port = 443;
+    run(srv, con);
 }

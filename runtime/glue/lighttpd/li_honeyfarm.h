@@ -91,7 +91,7 @@ void honeyfarm_log_id(request_st *r, const char *id);
 struct honeyfarm_note {
     server *srv;
     const struct server_socket *socket;
-    bool executes;
+    bool executes, tls;
     const char *cve;
     honeyfarm_act *act;
 };

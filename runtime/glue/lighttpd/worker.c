@@ -121,6 +121,7 @@ enum hf_outcome honeyfarm_divert(request_st *r, const struct honeyfarm_attack *a
     note.srv = con->srv;
     note.socket = con->srv_socket;
     note.executes = script != NULL;
+    note.tls = con->is_ssl_sock;
     note.cve = cve;
     note.act = attack->act;
     buffer *input = chunk_buffer_acquire(), *body = chunk_buffer_acquire();
