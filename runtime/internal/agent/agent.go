@@ -77,7 +77,7 @@ type Agent struct {
 
 // Run serves until ctx ends, and then ends every session. It calls ready once clones can be answered.
 func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (Pool, error), ready func(*Agent)) error {
-	settings, err := config.Load(paths.Config)
+	settings, err := load(paths)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 func (a *Agent) Reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	settings, err := config.Load(a.paths.Config)
+	settings, err := load(a.paths)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ const (
 	// Report writes out waiting events and recordings, so that the stored data is current.
 	Report Command = "report"
 	Reload Command = "reload"
+	// Halt reloads, and ends every session.
+	Halt Command = "halt"
 )
 
 // Status is a node's state. With the agent down, only Node and Arming are known.
@@ -64,6 +66,7 @@ type Status struct {
 
 // Arming is the policy that workers act on.
 type Arming struct {
+	Off           bool           `json:"off"`
 	Armed         []string       `json:"armed"`
 	Observing     []string       `json:"observing"`
 	Rules         []policy.Rule  `json:"rules"`
@@ -73,7 +76,7 @@ type Arming struct {
 // ReadArming works whether or not an agent runs.
 func ReadArming(paths config.Paths) (Arming, error) {
 	p, err := rundir.Policy(paths.Run)
-	return Arming{p.CVEs(false), p.CVEs(true), append([]policy.Rule{}, p.Rules...), append([]netip.Prefix{}, p.Exempt...)}, err
+	return Arming{isOff(paths), p.CVEs(false), p.CVEs(true), append([]policy.Rule{}, p.Rules...), append([]netip.Prefix{}, p.Exempt...)}, err
 }
 
 type answer struct {
@@ -123,6 +126,9 @@ func (a *Agent) answerCommand(conn net.Conn) {
 		a.store.Flush()
 	case Reload:
 		err = a.Reload()
+	case Halt:
+		err = a.Reload()
+		a.sessions.EndAll("switched-off")
 	default:
 		err = fmt.Errorf("the agent does not know %q: restart it after an upgrade", command)
 	}
@@ -163,7 +169,7 @@ func Ask(paths config.Paths, command Command) (Status, error) {
 	}
 	defer conn.Close()
 	wait := commandWait
-	if command == Report {
+	if command != Reload {
 		wait = 3 * time.Second
 	}
 	conn.SetDeadline(time.Now().Add(wait))

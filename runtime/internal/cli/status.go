@@ -70,7 +70,9 @@ func spaced[T any](items []T) string {
 func printStatus(out io.Writer, status agent.Status) error {
 	t := newTable(out)
 	t.row("Node", status.Node)
-	if len(status.Armed) == 0 {
+	if status.Off {
+		t.row("Armed", "nothing: this node is off until `honeyfarm on`")
+	} else if len(status.Armed) == 0 {
 		t.row("Armed", "nothing")
 	}
 	for _, rule := range status.Rules {

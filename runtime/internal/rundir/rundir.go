@@ -104,3 +104,11 @@ func (d Dir) overflow() uint64 {
 	file.ReadAt(count[:], 0)
 	return binary.LittleEndian.Uint64(count[:])
 }
+
+// Disarm takes the policy away from the workers.
+func Disarm(path string) error {
+	if err := os.Remove(filepath.Join(path, "policy")); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

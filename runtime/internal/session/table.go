@@ -153,14 +153,21 @@ func (t *Table) Len() int {
 	return len(t.live)
 }
 
+// EndAll ends every session. Their decoys go a moment later.
+func (t *Table) EndAll(reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.live {
+		t.remove(s, reason)
+	}
+}
+
 // Close ends every session, and waits until their decoys are gone and their recordings written.
 func (t *Table) Close() {
 	t.mu.Lock()
 	t.closed = true
-	for _, s := range t.live {
-		t.remove(s, "agent-stopped")
-	}
 	t.mu.Unlock()
+	t.EndAll("agent-stopped")
 	t.running.Wait()
 }
 
