@@ -11,7 +11,7 @@ from client import fresh_source
 from listener import listening
 from waiting import until
 
-pytestmark = pytest.mark.parametrize(("server", "placement"), [("apache", "remote"), ("lighttpd", "local")])
+pytestmark = pytest.mark.parametrize(("server", "placement"), [("lighttpd", "remote"), ("apache", "local")])
 
 
 @pytest.fixture

@@ -34,9 +34,8 @@ static ngx_int_t empty_shared_zones(ngx_cycle_t *cycle)
 /* Stands before the first phase of every request. */
 static ngx_int_t meet_request(ngx_http_request_t *r, ngx_http_phase_handler_t *phase)
 {
-    static ngx_flag_t acted, zones_are_ready;
-    if (!acted) {
-        acted = 1;
+    static ngx_flag_t zones_are_ready;
+    if (!r->internal) {
         ngx_int_t rc = note->act(r, note->facts);
         if (rc != NGX_DECLINED) {
             ngx_http_finalize_request(r, rc);

@@ -100,7 +100,10 @@ static ngx_int_t leak(ngx_http_request_t *r, const facts_t *facts)
 
 static ngx_int_t act(ngx_http_request_t *r, const void *facts)
 {
+    off_t suffixes[2];
     ngx_honeyfarm_attack_t attack = {CVE, NULL, act, facts, sizeof(facts_t)};
+    if (r->headers_in.range == NULL || r->headers_in.range->value.len < sizeof "bytes=" || !suffixes_overflow(r, suffixes))
+        return NGX_DECLINED;
     return ngx_honeyfarm_divert(r, &attack) == HF_VULNERABLE ? leak(r, facts) : NGX_DECLINED;
 }
 

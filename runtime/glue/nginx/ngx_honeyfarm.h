@@ -45,8 +45,8 @@ void ngx_honeyfarm_let_go(void *connection);
 extern ngx_str_t ngx_honeyfarm_http2_input;
 
 /*
- * Runs in a clone on the replayed request, once its headers are read, in place of the check that
- * fired in the worker. Returns NGX_DECLINED to serve it as usual, or a code to finalize it with.
+ * Runs in a clone on the replayed request and on each later one, once its headers are read, in place
+ * of the check that fired in the worker. Returns NGX_DECLINED to serve it as usual, or a code to finalize it with.
  */
 typedef ngx_int_t (*ngx_honeyfarm_act_pt)(ngx_http_request_t *r, const void *facts);
 
