@@ -26,7 +26,9 @@ def test_nothing_running_or_mounted_names_us(farm, node, source, placement, keep
     files = (
         "/proc/[0-9]*/{cmdline,comm,status,cgroup,cpuset,mountinfo,environ,attr/current} /proc/{cmdline,keys,net/unix}"
     )
-    look = f"{{ env; hostname; uname -a; ip a; cat /proc/net/dev; ps auxww; ls -l /proc/$$/fd; cat {files}; }} 2>/dev/null"
+    look = (
+        f"{{ env; hostname; uname -a; ip a; cat /proc/net/dev; ps auxww; ls -l /proc/$$/fd; cat {files}; }} 2>/dev/null"
+    )
     seen = farm.shell(node.server, source, look).lower()
     expected = ("gateway_interface", "overlay", "/sbin/init", node.program, "eth0")
     assert [text for text in expected if text not in seen] == []

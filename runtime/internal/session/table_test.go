@@ -14,6 +14,7 @@ import (
 
 type idleDecoy struct{ Decoy }
 
+func (idleDecoy) Session() string                      { return event.NewID() }
 func (idleDecoy) Observe(func(decoy.Observation))      {}
 func (idleDecoy) Done() <-chan struct{}                { return nil }
 func (idleDecoy) Destroy(string) ([]decoy.File, error) { return nil, nil }
