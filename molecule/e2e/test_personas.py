@@ -34,9 +34,11 @@ def looks(answer):
 def assert_clone_looks_real(farm, server):
     probe, source = usual_probe(server), fresh_source()
     for raw in ORDINARY:
-        with farm.connect(server, source) as connection:
-            assert probe.is_decoys(connection.ask(probe.request))
-            assert looks(connection.ask(raw)) == looks(farm.ask(server, source, raw)), raw
+        with farm.connect(server, source) as diverted, farm.connect(server, source) as real:
+            assert probe.is_decoys(diverted.ask(probe.request))
+            # Apache's first answer on a connection differs from its later ones.
+            real.ask(request("/"))
+            assert looks(diverted.ask(raw)) == looks(real.ask(raw)), raw
 
 
 def audit(nodes):
@@ -54,7 +56,8 @@ def test_audit_passes_the_lab(farm):
 
 class TestWithPersonas:
     @pytest.fixture(scope="class", autouse=True)
-    def posing(self, farm):
+    @classmethod
+    def posing(cls, farm):
         nodes = [farm.groups[server][0] for server in SERVERS]
         with contextlib.ExitStack() as undo:
             undo.callback(time.sleep, BANNER_DELAY)

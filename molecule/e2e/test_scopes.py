@@ -46,7 +46,9 @@ def test_exempt_source_gets_the_plain_patch_the_true_banner_and_no_event(farm, n
     probes = probes_of(node.server, ALL_PROBES)
     with node.disarmed():
         stock = [probe.ask(farm, fresh_source()).timeless() for probe in probes]
-    with node.posing(cves=all_rules(node.server), banners=[{"text": banner}], exempt_sources=[f"{network}0/25"]):
+    # The lab's backend is the same server, and its banner passes through the proxy.
+    exempt = [f"{network}0/25", "127.0.0.1"]
+    with node.posing(cves=all_rules(node.server), banners=[{"text": banner}], exempt_sources=exempt):
         with node.undisturbed():
             assert [probe.ask(farm, inside).timeless() for probe in probes] == stock
         answer = usual_probe(node.server).ask(farm, outside)

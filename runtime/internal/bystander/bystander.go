@@ -94,12 +94,12 @@ func admit(head, pending []byte, someoneElses bool) (*Guard, error) {
 	if err == nil && (len(passed) != len(head) || guard.requests != 1) {
 		err = ErrUnparsable
 	}
-	// After a head with a malformed length, what follows is no more the attacker's than anyone else's.
-	if guard.state == lost {
-		pending = nil
-	}
 	if guard.limit = maxHead; err == nil {
 		guard.Request, err = guard.Pass(passed, pending)
+		// Rubbish after a whole request is held back, as it would be had it come a moment later.
+		if err == ErrUnparsable && (guard.state == inHead || guard.state == lost) {
+			err = nil
+		}
 	}
 	if err != nil {
 		return nil, err

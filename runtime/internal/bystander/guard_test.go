@@ -89,6 +89,16 @@ func TestAHeadMayBeMalformedAsAttacksAre(t *testing.T) {
 	}
 }
 
+func TestRubbishAfterTheAttackIsHeldBackAndEndsTheConnection(t *testing.T) {
+	guard, err := Admit(attack(plain, plain[5:]), nil)
+	if err != nil || string(guard.Request) != plain {
+		t.Fatal(guard, err)
+	}
+	if passed, err := guard.Pass(nil, []byte(plain)); len(passed) > 0 || err != ErrUnparsable {
+		t.Errorf("%q, %v", passed, err)
+	}
+}
+
 func TestAnAttackOnTheHandshakePassesAsItIs(t *testing.T) {
 	heartbeat := attack("", "\x18\x03\x03\n\n")
 	heartbeat.TLS = true
