@@ -18,6 +18,7 @@
 - name: Build what the cache lacks, which takes a minute or two, for {{ __taint_audit_server.name }}
   ansible.builtin.command:
     argv:
+      - nice
       - "{{ __taint_audit_scripts }}/build.sh"
       - "{{ __taint_audit_package }}"
       - "{{ __taint_audit_server.pointers | default('annotated') }}"

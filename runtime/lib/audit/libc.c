@@ -3,6 +3,8 @@
 
 #include <arpa/inet.h>
 #include <openssl/crypto.h>
+#include <printf.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +51,37 @@ char *strndup(const char *text, size_t limit)
     if (copy)
         explicit_bzero(mempcpy(copy, text, size), 1);
     return copy;
+}
+
+/* Strings keep their labels. Other arguments have none here. */
+int asprintf(char **text, const char *format, ...)
+{
+    enum { ARGUMENTS_MAX = 64 };
+    int types[ARGUMENTS_MAX];
+    va_list list;
+    va_start(list, format);
+    int size = vasprintf(text, format, list);
+    va_end(list);
+    if (size < 0)
+        return size;
+    set_labels(*text, (size_t)size + 1, 0);
+
+    size_t count = parse_printf_format(format, ARGUMENTS_MAX, types), limit = SIZE_MAX;
+    va_start(list, format);
+    for (size_t i = 0; i < count && i < ARGUMENTS_MAX; i++) {
+        if ((types[i] & ~PA_FLAG_MASK) == PA_DOUBLE) {
+            (void)va_arg(list, double);
+            continue;
+        }
+        const char *word = va_arg(list, const char *);
+        size_t length = types[i] == PA_STRING && word ? strnlen(word, limit) : 0;
+        const char *printed = length ? memmem(*text, (size_t)size, word, length) : NULL;
+        if (printed)
+            memcpy(labels_of(printed), labels_of(word), length);
+        limit = types[i] == PA_INT && strstr(format, ".*s") ? (unsigned)(uintptr_t)word : SIZE_MAX;
+    }
+    va_end(list);
+    return size;
 }
 
 const char *inet_ntop(int family, const void *address, char *text, socklen_t size)
