@@ -2,19 +2,12 @@
 #include "ap_honeyfarm.h"
 
 #include "apr_lib.h"
-#include "util_filter.h"
 
 enum { HANG_MS = 20000 };
 
 /* CVE-2005-3357: plain HTTP on a TLS port made the 400 page's access check follow a null pointer. */
 int honeyfarm_cve_2005_3357(request_rec *r)
 {
-    if (!hf_armed("CVE-2005-3357"))
-        return DECLINED;
-    /* mod_ssl has put a request of its own in place of the client's first bytes, so the rest is no HTTP. */
-    apr_bucket_brigade *rest = apr_brigade_create(r->pool, r->connection->bucket_alloc);
-    ap_get_brigade(r->connection->input_filters, rest, AP_MODE_READBYTES, APR_NONBLOCK_READ, HF_HEAD_MAX);
-    apr_brigade_destroy(rest);
     return honeyfarm_crash(r, "CVE-2005-3357", HTTP_BAD_REQUEST);
 }
 
