@@ -28,5 +28,7 @@ def dump_and_restore(pid):
 
 if __name__ == "__main__":
     order = json.load(sys.stdin)
-    os.setns(os.open(f"/proc/{order['pid']}/ns/mnt", os.O_RDONLY))
+    # CRIU would dump and restore any namespace that is not its own, and a server's unit may have these two.
+    for namespace in [os.open(f"/proc/{order['pid']}/ns/{kind}", os.O_RDONLY) for kind in ("uts", "mnt")]:
+        os.setns(namespace)
     json.dump([dump_and_restore(order["pid"]) for _ in range(order["count"])], sys.stdout)

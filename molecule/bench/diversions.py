@@ -5,7 +5,7 @@ from statistics import median
 
 from catalogue import probes_of, usual_probe
 from client import fresh_source, with_headers
-from clones import unit_environment, unredacted_library
+from clones import added_directives, unit_environment, unredacted_library
 from farm import PATIENT
 from figures import Figure, differences, interleave, ratios
 from timing import HERE, compile_c, round_trips
@@ -13,6 +13,8 @@ from waiting import until
 
 LOCAL_SAMPLES, NEW_SOURCES, REMOTE_SAMPLES = 40, 7, 5
 CROWD = 1000
+# Left to itself, Apache closes idle connections before it has that many.
+ROOM_FOR_A_CROWD = {"apache": "KeepAliveTimeout 60\nAsyncRequestWorkerFactor 100"}
 PAYLOADS_KB = [0, 4, 12, 36]
 # Long enough for the pool to start a decoy, or the agents their next CRIU, between two samples.
 REFILL_PAUSE, REMOTE_PAUSE = 0.1, 0.15
@@ -38,9 +40,10 @@ def measure_local(farm, server, rounds):
             return median(round_trips(farm, node, probe.request, probe.stock, [fresh_source()] * LOCAL_SAMPLES))
 
     with contextlib.ExitStack() as undo:
-        for each in (node, twin):
+        for each, changes in [(node, []), (twin, [unredacted_library(twin)])]:
             undo.enter_context(each.settings(**PATIENT))
-        undo.enter_context(farm.restarted(twin, unredacted_library(twin)))
+            room = added_directives(each, ROOM_FOR_A_CROWD.get(server, ""))
+            undo.enter_context(farm.restarted(each, room, *changes))
         floor = undo.enter_context(node.file(f"{undo.enter_context(node.folder())}/floor", compile_c("floor.c"), "755"))
         runs = {
             "floor": lambda: median(map(float, node.run(floor, 101).split())),
@@ -120,7 +123,9 @@ def measure_remote(farm, server, rounds):
         return median(node.run_script(HERE / "bare_criu.py", {"pid": parked, "count": REMOTE_SAMPLES}))
 
     def diverted(probe, size=0):
-        raw = with_headers(probe.request, f"Content-Length: {size}") + b"x" * size if size else probe.request
+        raw = probe.request
+        if size:
+            raw = with_headers(raw.replace(b"GET", b"POST", 1), f"Content-Length: {size}") + b"x" * size
         sources = [fresh_source()] * (1 + REMOTE_SAMPLES)
         return median(round_trips(farm, node, raw, probe.decoy, sources, REMOTE_PAUSE)[1:])
 

@@ -5,6 +5,7 @@ import statistics
 from dataclasses import dataclass
 
 RESAMPLES = 2000
+ROUNDS_FOR_A_SPREAD = 5
 
 
 def interleave(runs, rounds):
@@ -58,5 +59,7 @@ class Figure:
         if self.at_least is None and self.at_most is None:
             return ""
         verdict = "met" if self.meets(self.value) else "MISSED"
+        if not self.worst and len(self.samples) < ROUNDS_FOR_A_SPREAD:
+            return f"{verdict}, in too few rounds"
         clear = self.worst or len({self.meets(end) for end in self.spread}) == 1
         return verdict if clear else f"{verdict}, within the noise"

@@ -38,7 +38,9 @@ def dokuwiki(node, password):
         node.run("debconf-set-selections", stdin="".join(f"dokuwiki dokuwiki/{q} {a}\n" for q, a in answers.items()))
         node.run(f"{APT} update && {APT} install --no-install-recommends dokuwiki", timeout=600)
         proxy_password = secrets.token_hex(8)
-        node.run("cat >>/etc/dokuwiki/local.php", stdin=f"\n$conf['proxy']['pass'] = '{proxy_password}';\n")
+        # As on a site of its own, the wiki's cookies go with every request to the host.
+        settings = f"\n$conf['cookiedir'] = '/';\n$conf['proxy']['pass'] = '{proxy_password}';\n"
+        node.run("cat >>/etc/dokuwiki/local.php", stdin=settings)
         node.run("chown -RL www-app /var/lib/dokuwiki/data /var/lib/dokuwiki/acl /etc/dokuwiki")
         node.run("ln -s /usr/share/dokuwiki /var/www/html/wiki && systemctl reload 'php*-fpm.service'")
         password_hash = node.run("grep ^admin: /etc/dokuwiki/users.auth.php").split(":")[1]
@@ -95,7 +97,7 @@ def test_lured_browser_loses_no_secret_and_runs_no_decoys_script(farm, node, sou
         "login cookie": [cookies[0][1][-40:]],
         "session cookie": [re.search(rb"DokuWiki=(\w+)", heads[0])[1]],
         "password": [password.encode()],
-        "configuration": [*configured, node.run_bytes("cat /var/lib/dokuwiki/data/meta/_htcookiesalt")],
+        "configuration": [*configured, node.run_bytes("cat /var/lib/dokuwiki/data/meta/_htcookiesalt2")],
     }
     recorded = node.recorded(events[-1])
     assert [name for name, forms in needles.items() if any(form in recorded for form in forms)] == []

@@ -59,10 +59,11 @@ def test_attack_that_arrives_byte_by_byte_is_diverted(farm, server, source, prot
     assert farm.node_of(event).recorded(event, "in") == probe.request
 
 
-def test_decoy_gives_the_real_sites_headers_and_error_pages(farm, node, source):
+@both_protocols
+def test_decoy_gives_the_real_sites_headers_and_error_pages(farm, node, source, protocol):
     probe = usual_probe(node.server)
     requests = [request("/"), request("/", method="HEAD"), request("/missing"), request("/.htaccess")]
-    with farm.connect(node.server, source) as real, farm.connect(node.server, source) as decoy:
+    with farm.connect(node.server, source, protocol) as real, farm.connect(node.server, source, protocol) as decoy:
         real.ask(request("/"))
         assert probe.is_decoys(decoy.ask(probe.request))
         for raw in requests:

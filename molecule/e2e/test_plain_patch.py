@@ -33,7 +33,8 @@ def test_fault_gives_the_disarmed_answer_and_says_why(farm, node, source, name):
     with node.disarmed():
         stock = answers(fresh_source())
     with traffic.ordinary(farm, node.server), fault(farm, node, name):
-        assert answers(source) == stock
+        for answer, expected in zip(answers(source), stock, strict=True):
+            assert answer.headers == expected.headers and answer == expected
 
     events = [event["event"] for event in farm.attacks(node.server, source, len(stock))]
     assert {(event["action"], event["reason"]) for event in events} == {("refused", FAULTS[name])}
