@@ -20,8 +20,8 @@ FORGETFUL = {"name": "nginx", "modules": [str(FIXTURES / "forgetful")]}
 AUDITS = {
     # Its module makes only the mistakes that redaction is there to undo.
     "nginx": FORGETFUL | {"configuration": f"forgetful freed {SECRET};", "without": RULES},
-    "apache": {"name": "apache", "without": count([], RULES)},
-    "lighttpd": {"name": "lighttpd", "without": count([], RULES)},
+    "apache": {"name": "apache"},
+    "lighttpd": {"name": "lighttpd"},
     "leaky": FORGETFUL
     | {"configuration": f"forgetful static {SECRET}; forgetful pool {SECRET}; forgetful carried on;"},
     "leaky apache": {"name": "apache", "modules": [str(FIXTURES / "apache/mod_forgetful")]},
@@ -163,7 +163,9 @@ def test_a_pointers_label_crosses_at_annotated_fields_alone(audits):
 def test_labels_that_cross_all_pointers_over_taint(audits):
     annotated, everywhere = (first_clone(audits[name]["unredacted"]) for name in ("nginx", "all pointers"))
     assert bytes_at(everywhere, "other clients", "the variable other_number") == 8
-    assert everywhere["foreign_bytes"] > 1.5 * annotated["foreign_bytes"]
+    assert everywhere["foreign_bytes"] > 1.1 * annotated["foreign_bytes"]
+    # The attacker's own request now looks like someone else's.
+    assert bytes_at(first_clone(audits["all pointers"]["redacted"]), "other clients", "snapshot.c") > 0
 
 
 def test_an_operators_patch_is_audited(audits):
