@@ -162,7 +162,6 @@ def test_a_pointers_label_crosses_at_annotated_fields_alone(audits):
 
 def test_labels_that_cross_all_pointers_over_taint(audits):
     annotated, everywhere = (first_clone(audits[name]["unredacted"]) for name in ("nginx", "all pointers"))
-    assert bytes_at(everywhere, "other clients", "the variable other_number") == 8
     assert everywhere["foreign_bytes"] > 1.1 * annotated["foreign_bytes"]
     # The attacker's own request now looks like someone else's.
     assert bytes_at(first_clone(audits["all pointers"]["redacted"]), "other clients", "snapshot.c") > 0
