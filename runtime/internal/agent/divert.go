@@ -62,6 +62,7 @@ type diversion struct {
 	guard    *bystander.Guard
 	session  *session.Session
 	agains   int
+	selfTest bool
 }
 
 // answerClone takes one attack through to its end. Nothing that the peer sends is trusted.
@@ -103,6 +104,12 @@ func (d *diversion) place() (stream relay.Stream, err error) {
 	if !d.attack.Source.IsValid() {
 		return nil, errNoSource
 	}
+	if err := d.askVerifier(); err != nil {
+		return nil, err
+	}
+	if d.selfTest {
+		cve.Timeout.Duration = min(cve.Timeout.Duration, selfTestTime)
+	}
 	if d.guard, err = bystander.Admit(d.attack, d.settings.Proxies()); err != nil {
 		return nil, err
 	}
@@ -140,7 +147,7 @@ func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err err
 
 // begin notes that the attack is diverted: from here on the clone cannot give the plain patch.
 func (d *diversion) begin() {
-	d.counts.add("")
+	d.count(d.attack)
 	e := event.OfAttack(d.attack)
 	e.Honeyfarm.SomeoneElses = d.guard.SomeoneElses
 	d.session.Emit(e)
@@ -194,7 +201,7 @@ func (d *diversion) again(message wire.Message) error {
 	attack.TLS, attack.Multiplexed = d.attack.TLS, d.attack.Multiplexed
 	e := event.OfAttack(attack)
 	e.Honeyfarm.Attack = d.attack.ID
-	d.counts.add(attack.Reason)
+	d.count(attack)
 	d.session.Emit(e)
 	return nil
 }

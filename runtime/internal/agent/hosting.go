@@ -27,6 +27,9 @@ func (h *arrivals) host(conn *link.Conn, offer link.Offer) error {
 	if !attack.Source.IsValid() || !wire.ValidID(attack.ID) || !wire.ValidCVE(attack.CVE) || len(offer.Code) > code.MaxFiles {
 		return fmt.Errorf("%s made an offer that names no attack", conn.Peer)
 	}
+	if offer.SelfTest {
+		h.log.NoteSelfTest(attack.Source.Addr())
+	}
 	select {
 	case h.berths <- struct{}{}:
 	default:
@@ -77,7 +80,7 @@ func (h *arrivals) host(conn *link.Conn, offer link.Offer) error {
 	e.Event.ID, e.Event.Kind, e.Event.Action, e.Event.Reason = event.NewID(), "event", event.Hosted, ""
 	e.Honeyfarm.Attack, e.Honeyfarm.WebNode = attack.ID, conn.Peer
 	s.Emit(e)
-	h.counts.add("")
+	h.count(attack)
 	relay.Relay{Client: conn, Clone: reporting{resident}, Idle: limits.Idle.Duration}.Run(s.Context())
 	return nil
 }

@@ -111,7 +111,7 @@ func (d *diversion) placeRemotely(timeout time.Duration) (relay.Stream, error) {
 			images.Discard()
 		}
 	})
-	m.offer = link.Offer{Attack: d.attack, Timeout: timeout, Code: traveller.Code}
+	m.offer = link.Offer{Attack: d.attack, Timeout: timeout, Code: traveller.Code, SelfTest: d.selfTest}
 	m.offer.Attack.Head, m.offer.Attack.Pending = nil, nil
 	m.offer.Hostname, _ = os.Hostname()
 

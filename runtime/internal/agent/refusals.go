@@ -41,7 +41,7 @@ func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
 		if attack.Reason == wire.Honeytoken {
 			a.logToken(attack)
 		} else {
-			a.counts.add(attack.Reason)
+			a.count(attack)
 			a.log.Add(event.OfAttack(attack))
 		}
 		if i%maxBatch == maxBatch-1 {

@@ -89,6 +89,7 @@ type Event struct {
 		WebNode      string `json:"web_node,omitempty"`
 		Attack       string `json:"attack,omitempty"`
 		SomeoneElses bool   `json:"someone_elses,omitempty"`
+		SelfTest     bool   `json:"self_test,omitempty"`
 		Payload      string `json:"payload,omitempty"`
 		Truncated    bool   `json:"truncated,omitempty"`
 		Dropped      uint64 `json:"dropped,omitempty"`

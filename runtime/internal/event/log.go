@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"honeyfarm/internal/disk"
@@ -29,6 +30,8 @@ type Log struct {
 	queue   *disk.Queue[*Event]
 	limit   atomic.Int64
 	dropped atomic.Uint64
+
+	selfTests sync.Map // by address
 }
 
 // OpenLog prepares the log in dir. All of its files together hold about limit bytes.
@@ -55,6 +58,9 @@ func (l *Log) Configure(node string, limit int64) {
 // Add names this node in the event and queues it. The event must not change afterwards.
 func (l *Log) Add(e *Event) {
 	e.Host.Name = *l.node.Load()
+	if l.IsSelfTest(e.Source.IP) {
+		e.Event.Kind, e.Honeyfarm.SelfTest = "event", true
+	}
 	if !l.queue.Add(e) {
 		l.dropped.Add(1)
 	}

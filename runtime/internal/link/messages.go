@@ -47,6 +47,8 @@ type Offer struct {
 	Hostname string         `json:"hostname"`
 	Timeout  time.Duration  `json:"timeout"`
 	Code     []code.Mapping `json:"code"`
+	// SelfTest marks an attack of verify.yml.
+	SelfTest bool `json:"self_test,omitempty"`
 }
 
 // Accept names the code that the decoy host lacks and, for an offer, the source's session.
