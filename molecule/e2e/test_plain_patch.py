@@ -13,6 +13,8 @@ from waiting import until
 
 # What goes wrong, and the reason that events then give.
 FAULTS = {"killed": "agent-unreachable", "stopped": "agent-unreachable", "hung": "agent-timeout", "full": "pool-empty"}
+# When the agent refuses late, the clone gives the plain patch, and a clone of Apache has no proxy workers.
+NEEDS_A_BACKEND = "CVE-2021-40438"
 
 
 @contextlib.contextmanager
@@ -27,14 +29,20 @@ def fault(farm, node, how):
 def test_fault_gives_the_disarmed_answer_and_says_why(farm, node, source, name):
     def answers(source):
         # A clone that refuses serves one request, and says so in its headers.
-        requests = [with_headers(probe.request, "Connection: close") for probe in probes_of(node.server)]
-        return [farm.ask(node.server, source, raw, way).timeless() for raw in requests for way in ["http", "tls1.3"]]
+        return [
+            (probe.cve, farm.ask(node.server, source, with_headers(probe.request, "Connection: close"), way).timeless())
+            for probe in probes_of(node.server)
+            for way in ["http", "tls1.3"]
+        ]
 
     with node.disarmed():
         stock = answers(fresh_source())
     with traffic.ordinary(farm, node.server), fault(farm, node, name):
-        for answer, expected in zip(answers(source), stock, strict=True):
-            assert answer.headers == expected.headers and answer == expected
+        for (cve, answer), (_, expected) in zip(answers(source), stock, strict=True):
+            if cve == NEEDS_A_BACKEND and name in ("hung", "full"):
+                assert answer.status == 503
+            else:
+                assert answer.headers == expected.headers and answer == expected
 
     events = [event["event"] for event in farm.attacks(node.server, source, len(stock))]
     assert {(event["action"], event["reason"]) for event in events} == {("refused", FAULTS[name])}

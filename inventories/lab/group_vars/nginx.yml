@@ -7,6 +7,12 @@ webserver_snippets:
     server {
         listen 127.0.0.1:8080;
         access_log off;
-        location = /cached/ { root /var/www/html; try_files /index.html =404; }
+        location = /cached/ {
+            # This backend is armed too, so it leaves ranges to the cache in front.
+            max_ranges 0;
+            add_header Accept-Ranges bytes;
+            root /var/www/html;
+            try_files /index.html =404;
+        }
         location / { return 404; }
     }

@@ -22,7 +22,7 @@ struct secret {
 };
 
 static struct secret **table;
-static bool one_was_lost;
+static bool one_was_lost, loaded_at_start;
 
 static struct secret **chain_of(const char *bytes)
 {
@@ -109,7 +109,7 @@ bool hf_secrets_load(void)
     bool loaded = false;
     int fd = open(HF_SECRETS_FILE, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return errno == ENOENT && !one_was_lost;
+        return (errno == ENOENT || (errno == EACCES && loaded_at_start)) && !one_was_lost;
     if (fstat(fd, &status) == 0 && status.st_size <= FILE_MAX) {
         size_t size = (size_t)status.st_size;
         char *list = hf_vault_allocate(size);
@@ -118,6 +118,12 @@ bool hf_secrets_load(void)
     }
     close(fd);
     return loaded && !one_was_lost;
+}
+
+/* The file is root's, and lighttpd has given up root by the time of its snapshot. */
+__attribute__((constructor)) static void load_at_start(void)
+{
+    loaded_at_start = hf_secrets_load();
 }
 
 void hf_secrets_replace(const char *original, char *copy, size_t size)

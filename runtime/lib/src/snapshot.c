@@ -46,7 +46,7 @@ static enum hf_treatment treatment_of(const struct hf_mapping *mapping, const vo
     if (!(mapping->protection & PROT_READ))
         return HF_BLANK;
     /* An object's anonymous tail may have merged with a mapping that goes away before a clone is made. */
-    return is_small && object && object == object_at(mapping->range.end - 1) ? HF_COPY_BACK : HF_MOVE_BACK;
+    return is_small && object && object == object_at(mapping->range.end - HF_PAGE) ? HF_COPY_BACK : HF_MOVE_BACK;
 }
 
 static bool has_copy(const struct hf_region *region)

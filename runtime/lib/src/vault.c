@@ -130,7 +130,8 @@ static void *openssl_realloc(void *data, size_t size, const char *file, int line
     return grown;
 }
 
-__attribute__((constructor)) static void open_vault(void)
+/* Before the constructors that allocate from it. */
+__attribute__((constructor(101))) static void open_vault(void)
 {
     void *reserved = mmap(NULL, RESERVED, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (reserved == MAP_FAILED)
