@@ -72,9 +72,9 @@ def measure_local(farm, server, rounds):
 @contextlib.contextmanager
 def stopwatch(farm, node):
     """Run the server with stopwatch.c preloaded, and yield the file of its readings."""
-    stalls = f"/var/log/{node.program}/stalls"
-    library = compile_c("stopwatch.c", "-shared", "-fPIC", f'-DSTALLS="{stalls}"')
     with node.folder() as folder:
+        stalls = f"{folder}/stalls"
+        library = compile_c("stopwatch.c", "-shared", "-fPIC", f'-DSTALLS="{stalls}"')
         changes = [
             node.file(f"{folder}/stopwatch.so", library),
             node.file(stalls, "", "666"),
