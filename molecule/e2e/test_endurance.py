@@ -31,6 +31,8 @@ def test_busy_server_survives_many_diversions(farm, node):
         return source, sum(probe.is_decoys(farm.ask(node.server, source, probe.request, protocol)) for _ in range(each))
 
     node.await_pool()
+    # Apache may start a few more workers. A keeper left behind by each diversion of one protocol is far more.
+    most = len(node.server_processes(confined=False)) + 20
     busy = traffic.ordinary(farm, node.server, clients=8, pause=0, protocols=PROTOCOLS)
     with busy, ThreadPoolExecutor(len(PROTOCOLS)) as pool:
         results = list(pool.map(attack, PROTOCOLS))
@@ -41,6 +43,7 @@ def test_busy_server_survives_many_diversions(farm, node):
     assert node.call(f"tail -c +{logged + 1} {log} | grep -aE", CRASHES).stdout == b""
     assert node.run("systemctl show -p MainPID", node.program) == main
     until(lambda: not node.server_processes(confined=True), "the clones to end")
+    until(lambda: len(node.server_processes(confined=False)) <= most, "the keepers to end")
 
 
 def census(node):

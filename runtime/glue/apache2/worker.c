@@ -82,6 +82,10 @@ static void stream_close(void *data)
     struct filters *filters = data;
     /* The scoreboard slot is the real worker's. */
     filters->c->sbh = NULL;
+    /* mod_http2's hook would wait for a lock, and then for threads, that a keeper does not have. */
+    apr_array_header_t *hooks = ap_hook_get_pre_close_connection();
+    if (hooks)
+        hooks->nelts = 0;
     ap_lingering_close(filters->c);
 }
 
