@@ -9,6 +9,17 @@ set -euo pipefail
 
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8 PATH=/usr/lib/ccache:$PATH
 
+explain_misfit() {
+    local patch
+    patch=$(sed -nE 's,^Patch .*honeyfarm/(.*) (does not apply|can be reverse-applied).*,\1,p' "$1")
+    if [[ $patch =~ cves/(CVE-[0-9-]+)\.patch$ ]]; then
+        echo "$patch no longer fits Debian's source. Refresh it, or add ${BASH_REMATCH[1]} to package_build_leave_out."
+    elif [[ -n $patch ]]; then
+        echo "$patch no longer fits Debian's source, and nothing may be armed without it. Refresh it."
+        echo "Until then, stock.yml gives the nodes Debian's own update."
+    fi
+}
+
 run_job() {
     local name=${1%-*}
     local work=/build/work/$name
@@ -20,6 +31,7 @@ run_job() {
     if ! (cd "$work/tree" && bash "$SOURCES"/packaging/recipes/*.sh "$name") &>"$work/log"; then
         {
             echo "$name did not build. These are the errors and the last lines of $work/log on the builder."
+            explain_misfit "$work/log"
             grep -E '(error|Error):|undefined reference|FAILED' "$work/log" | head -n 20 || true
             tail -n 10 "$work/log"
         } | cut -c -300 >&2
@@ -38,5 +50,5 @@ if [[ $1 == libhoneyfarm-* ]]; then
 fi
 
 # Much of a package build uses one core, so jobs overlap.
-export -f run_job
+export -f explain_misfit run_job
 printf '%s\n' "$@" | xargs --no-run-if-empty --max-procs "$(nproc)" -I JOB bash -euo pipefail -c 'run_job JOB'

@@ -17,12 +17,15 @@ if ! lxd_answers; then
     else
         log=/var/log/lxd/lxd.log
         # LXD clears a dead daemon's socket by itself, and a second daemon exits when it finds a live one.
-        if ! as_root "$lxd" waitready --timeout 1 &>/dev/null; then
+        # LXD 5.0 can crash while it starts several networks, and there is no systemd here to start it again.
+        for _ in 1 2 3 4; do
+            ! as_root "$lxd" waitready --timeout 1 &>/dev/null || break
             say "Starting LXD"
             # A clean environment keeps make's and the checkout's settings out of a daemon that outlives both.
             as_root env --ignore-environment --chdir=/ PATH=/usr/sbin:/usr/bin:/sbin:/bin \
                 setsid --fork "$lxd" --group lxd --logfile "$log" </dev/null &>/dev/null
-        fi
+            as_root "$lxd" waitready --timeout 20 &>/dev/null || true
+        done
     fi
     as_root "$lxd" waitready --timeout 120 || die "LXD did not start. Its log says why: $log"
     # Unlike joining the lxd group, this holds at once, with no new login.

@@ -9,7 +9,14 @@ while read -r number; do
     { echo && sed -E "s,^\s*([^#[:space:]]),extra-$number/\1," "$SOURCES/patches/$1/extra-$number/series"; } >>"$SOURCES/patches/$1/series"
 done < <([[ ! -d $SOURCES/extra ]] || find "$SOURCES/extra" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort --numeric-sort)
 
+mapfile -t left_out < <([[ ! -f $SOURCES/left-out/$1 ]] || cat "$SOURCES/left-out/$1")
+for cve in "${left_out[@]}"; do
+    sed -i "\\,cves/$cve\.patch,d" "$SOURCES/patches/$1/series"
+done
+
 enter_patched_source "$1"
+# A node learns from its package what it cannot arm.
+((${#left_out[@]} == 0)) || sed -i "/^Package:/a XB-Honeyfarm-Left-Out: ${left_out[*]}" debian/control
 cp --recursive "$SOURCES/runtime/glue/$1" honeyfarm
 sed -i 's/^Build-Depends:/& libhoneyfarm-dev,/' debian/control
 

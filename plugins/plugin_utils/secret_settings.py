@@ -27,7 +27,7 @@ def secrets(setting: Any) -> list[dict[str, str]]:
     return found
 
 
-def certificates(setting: Any, variable: str) -> list[dict[str, str]]:
+def certificates(setting: Any, variable: str) -> list[dict[str, Any]]:
     """Return each item's path, and the chain and key to write there, if it brings any."""
     found = []
     for name, item in values.items(variable, setting):
@@ -38,7 +38,7 @@ def certificates(setting: Any, variable: str) -> list[dict[str, str]]:
             _check_pair(name, pem.encode())
         if "PRIVATE KEY" in str(given.get("path")):
             raise Invalid(f"{name}.path holds a key. Give the path on the host there, and the key as `key`.")
-        found.append({"path": values.path(f"{name}.path", given.get("path")), "pem": pem})
+        found.append({"path": values.path(f"{name}.path", given.get("path")), "pem": pem, "keep": False})
     return found
 
 

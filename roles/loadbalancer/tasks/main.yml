@@ -6,16 +6,7 @@
   ansible.builtin.import_tasks: install.yml
 
 - name: Install certificates and keys
-  ansible.builtin.copy:
-    content: "{{ item.pem }}"
-    dest: "{{ item.path }}"
-    owner: root
-    group: root
-    mode: "0600"
-  loop: "{{ __loadbalancer_pems.value | selectattr('pem') if __loadbalancer_checked.value.mode == 'terminate' else [] }}"
-  no_log: true
-  diff: false
-  notify: Reload HAProxy
+  ansible.builtin.import_tasks: certificates.yml
 
 - name: Configure HAProxy
   ansible.builtin.template:

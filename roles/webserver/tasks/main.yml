@@ -11,16 +11,7 @@
   when: __webserver_install is changed
 
 - name: Install certificates and keys
-  ansible.builtin.copy:
-    content: "{{ item.pem }}"
-    dest: "{{ item.path }}"
-    owner: root
-    group: root
-    mode: "0600"
-  loop: "{{ __webserver_pems.value | selectattr('pem') }}"
-  no_log: true
-  diff: false
-  notify: Reload the web server
+  ansible.builtin.import_tasks: certificates.yml
 
 - name: Configure PHP
   ansible.builtin.import_tasks: php.yml
