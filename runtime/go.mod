@@ -8,6 +8,7 @@ require (
 	github.com/checkpoint-restore/go-criu/v8 v8.5.0
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/dustin/go-humanize v1.1.0
+	github.com/prometheus/procfs v0.23.0
 	github.com/spf13/cobra v1.10.2
 	github.com/vishvananda/netlink v1.3.1
 	github.com/vishvananda/netns v0.0.5
@@ -16,6 +17,7 @@ require (
 	golang.org/x/sys v0.51.0
 	google.golang.org/protobuf v1.36.12
 	modernc.org/cc/v4 v4.36.0
+	pault.ag/go/debian v0.21.4
 )
 
 require (

@@ -21,6 +21,7 @@ import (
 	"honeyfarm/internal/criu"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/event"
+	"honeyfarm/internal/lag"
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/rundir"
@@ -65,6 +66,8 @@ type Agent struct {
 	pool     Pool
 	sessions *session.Table
 	counts   counts
+	latency  stopwatch
+	lag      atomic.Pointer[lag.Report]
 
 	departures
 	credentials link.Credentials
@@ -146,6 +149,7 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 	go accept(clones, maxClones, func(conn net.Conn) { a.answerClone(conn.(*net.UnixConn)) })
 	go accept(control, maxCommands, a.answerCommand)
 	go a.prepareDepartures(ctx)
+	go a.watchLag(ctx)
 	ready(a)
 	a.collectRefusals(ctx)
 	return nil

@@ -17,6 +17,7 @@ import (
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/fleet"
+	"honeyfarm/internal/lag"
 	"honeyfarm/internal/policy"
 	"honeyfarm/internal/rundir"
 	"honeyfarm/internal/wire"
@@ -62,6 +63,8 @@ type Status struct {
 	Listen         string            `json:"listen,omitempty"`
 	CertificateEnd time.Time         `json:"certificate_end,omitzero"`
 	CRIUError      string            `json:"criu_error,omitempty"`
+	Latency        Latencies         `json:"latency,omitzero"`
+	Lag            *lag.Report       `json:"lag,omitempty"`
 }
 
 // Arming is the policy that workers act on.
@@ -152,6 +155,7 @@ func (a *Agent) status() Status {
 	}
 	status.CertificateEnd, _ = a.credentials.Expiry()
 	status.CRIUError, _ = a.criuFault.Load().(string)
+	status.Latency, status.Lag = a.latency.read(), a.lag.Load()
 	a.counts.mu.Lock()
 	defer a.counts.mu.Unlock()
 	status.Diverted, status.Observed = a.counts.diverted, a.counts.observed

@@ -148,6 +148,9 @@ func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err err
 // begin notes that the attack is diverted: from here on the clone cannot give the plain patch.
 func (d *diversion) begin() {
 	d.count(d.attack)
+	if !d.selfTest {
+		d.latency.add(d.session.Placement, time.Since(d.arrived))
+	}
 	e := event.OfAttack(d.attack)
 	e.Honeyfarm.SomeoneElses = d.guard.SomeoneElses
 	d.session.Emit(e)

@@ -42,6 +42,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVar(&o.root, "root", "/", "look for honeyfarm's files below this `folder`, such as a mounted disk")
 	root.AddCommand(statusCommand(o), sessionsCommand(o), showCommand(o), offCommand(o), onCommand(o), agentCommand(o), reloadCommand(o), checkCommand(o), patchCommand())
+	root.AddCommand(lagCommand(o))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

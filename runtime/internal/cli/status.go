@@ -116,6 +116,11 @@ func printStatus(out io.Writer, status agent.Status) error {
 	if status.CRIUError != "" {
 		t.row("CRIU", status.CRIUError)
 	}
+	if status.Lag != nil {
+		for _, problem := range status.Lag.Problems {
+			t.row("Behind", problem)
+		}
+	}
 	if status.EventsDropped > 0 {
 		t.row("Events lost", fmt.Sprint(status.EventsDropped, ": is the disk full?"))
 	}

@@ -26,11 +26,12 @@ const MaxTimeout = 7 * 24 * time.Hour
 const MaxWait = 10 * time.Second
 
 // Paths says where the agent keeps things, below a root that is / outside tests.
-type Paths struct{ Config, PKI, Run, Log, Sessions, Code string }
+type Paths struct{ Root, Config, PKI, Run, Log, Sessions, Code string }
 
 // PathsUnder returns the paths below root.
 func PathsUnder(root string) Paths {
 	return Paths{
+		Root:     root,
 		Config:   filepath.Join(root, "etc/honeyfarm/conf.d"),
 		PKI:      filepath.Join(root, "etc/honeyfarm/pki"),
 		Run:      filepath.Join(root, "run/honeyfarm"),
