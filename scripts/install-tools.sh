@@ -13,6 +13,8 @@ say "Installing Ansible and the Python tools"
 .venv/bin/python -m pip --version &>/dev/null || /usr/bin/python3 -m venv --clear .venv
 .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt uv
 uv pip install --quiet --python .venv --requirement requirements.txt
+# Ansible imports much for each task, and Python may be told not to keep what it compiles. Few collections are used.
+.venv/bin/python -m compileall -qq -j0 -x '/ansible_collections/(?!community/crypto/|ansible/posix/)' .venv/lib || true
 
 # Ansible searches Python's path for collections, so honeyfarm.deploy resolves under any configuration.
 namespace=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/ansible_collections/honeyfarm

@@ -8,6 +8,7 @@ ansible:
       display_skipped_hosts: false
       display_ok_hosts: false
       forks: 8
+      strategy: honeyfarm.deploy.quick
       interpreter_python: /usr/bin/python3
     connection:
       pipelining: true

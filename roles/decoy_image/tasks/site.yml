@@ -1,6 +1,7 @@
 ---
 - name: Read the operator's public paths
-  ansible.builtin.import_tasks: preflight.yml
+  ansible.builtin.include_tasks: preflight.yml
+  when: __decoy_image_secrets is not defined
 
 - name: Build the layer of invented and public files
   honeyfarm.deploy.decoy_layer:
