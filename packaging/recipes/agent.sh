@@ -5,5 +5,5 @@
 
 mkdir honeyfarm
 cd honeyfarm || exit
-cp "$SOURCES/bin/honeyfarm" "$SOURCES/runtime/honeyfarm-agent.service" .
+cp "$SOURCES/bin/honeyfarm" "$SOURCES"/runtime/honeyfarm-{agent,monitor}.service .
 build_own_debs honeyfarm

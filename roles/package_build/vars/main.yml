@@ -23,7 +23,7 @@ __package_build_jobs:
     inputs: [patches/bash]
   - name: honeyfarm
     recipe: agent
-    inputs: [runtime/honeyfarm-agent.service, packaging/honeyfarm, packaging/copyright, galaxy.yml]
+    inputs: [runtime/honeyfarm-agent.service, runtime/honeyfarm-monitor.service, packaging/honeyfarm, packaging/copyright, galaxy.yml]
     built_inputs: [bin/honeyfarm]
   - name: init
     recipe: decoy-init

@@ -22,6 +22,7 @@ import (
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/lag"
+	"honeyfarm/internal/learned"
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/rundir"
@@ -66,6 +67,8 @@ type Agent struct {
 	pool     Pool
 	sessions *session.Table
 	counts   counts
+	learned  *learned.Set
+	calls    calls
 	latency  stopwatch
 	lag      atomic.Pointer[lag.Report]
 
@@ -104,7 +107,14 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	if a.log, err = event.OpenLog(paths.Log, settings.NodeName, int64(settings.Limits.EventLog)); err != nil {
 		return err
 	}
+	if err := a.log.Recover(paths.Run); err != nil {
+		return err
+	}
 	defer a.log.Flush()
+	if a.learned, err = learned.Open(filepath.Join(filepath.Dir(paths.Sessions), "learned"), settings.NodeName); err != nil {
+		return err
+	}
+	defer a.learned.Flush()
 	store, unfinished, err := recording.Open(paths.Sessions, int64(settings.Limits.SessionRecording), int64(settings.Limits.Recordings))
 	if err != nil {
 		return err
@@ -143,6 +153,10 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 		return err
 	}
 	defer control.Close()
+	if err := a.openCalls(); err != nil {
+		return err
+	}
+	defer a.calls.close()
 	if err := a.apply(settings); err != nil {
 		return err
 	}
@@ -177,6 +191,8 @@ func (a *Agent) apply(settings *config.Config) error {
 	if err := a.listenOn(settings.Listen, limits); err != nil {
 		return err
 	}
+	a.listenForMonitor(settings.Monitor.Listen)
+	a.learned.Rename(settings.NodeName)
 	a.fleet.Configure(settings.DecoyHosts)
 	a.log.Configure(settings.NodeName, int64(limits.EventLog))
 	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))

@@ -26,6 +26,9 @@ func (d *diversion) askVerifier() error {
 	if !event.SelfTestSources.Contains(from.Addr()) {
 		return nil
 	}
+	if _, d.selfTest = d.calls.probes.Load(from.Addr()); d.selfTest {
+		return nil
+	}
 	verifier, err := net.Dial("unix", filepath.Join(d.paths.Run, "verify.sock"))
 	if err != nil {
 		return nil

@@ -17,8 +17,9 @@ import (
 
 // options holds the flags that several commands share.
 type options struct {
-	root string
-	json bool
+	root  string
+	json  bool
+	local bool
 }
 
 func (o *options) paths() config.Paths { return config.PathsUnder(o.root) }
@@ -33,9 +34,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	o := &options{}
 	root := &cobra.Command{
 		Use:   "honeyfarm",
-		Short: "See what attackers did in this node's decoys",
+		Short: "See what attackers did in the decoys",
 		Long: "honeyfarm diverts attacks on honey-patched web servers into decoys, and records them.\n" +
-			"These commands show one node. They need root.",
+			"These commands show one node, or on the monitor the whole farm. They need root.",
 		Example:       "  honeyfarm status\n  honeyfarm sessions --live\n  honeyfarm show 5f1c0a9e",
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -43,6 +44,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.PersistentFlags().StringVar(&o.root, "root", "/", "look for honeyfarm's files below this `folder`, such as a mounted disk")
 	root.AddCommand(statusCommand(o), sessionsCommand(o), showCommand(o), offCommand(o), onCommand(o), agentCommand(o), reloadCommand(o), checkCommand(o), patchCommand())
 	root.AddCommand(lagCommand(o))
+	root.PersistentFlags().BoolVar(&o.local, "local", false, "on a monitor that is also a web node, speak of this node and not of the farm")
+	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

@@ -54,6 +54,8 @@ type Config struct {
 	DecoyHosts     []DecoyHost    `yaml:"decoy_hosts"`
 	Listen         string         `yaml:"listen"`
 	KeepImages     string         `yaml:"keep_images"`
+	Monitor        Monitor        `yaml:"monitor"`
+	SelfTest       SelfTest       `yaml:"self_test"`
 	Decoy          decoy.Config   `yaml:"decoy"`
 }
 
@@ -184,7 +186,7 @@ func (c *Config) validate() error {
 	_, _, err := net.SplitHostPort(c.Listen)
 	require(c.Listen == "" || err == nil, "listen is %q: write address:port", c.Listen)
 	require(c.KeepImages == "" || filepath.IsAbs(c.KeepImages), "keep_images is %q: give an absolute path", c.KeepImages)
-	return errors.Join(append(faults, c.validateRules(), c.Decoy.Validate())...)
+	return errors.Join(append(faults, c.validateRules(), c.Monitor.validate(), c.Decoy.Validate())...)
 }
 
 // Proxies returns the shared proxies.

@@ -2,8 +2,11 @@
 package disk
 
 import (
+	"bufio"
 	"errors"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 )
 
@@ -33,4 +36,23 @@ func EndLine(file *os.File) (int64, error) {
 	}
 	_, err = file.WriteString("\n")
 	return info.Size() + 1, err
+}
+
+// ReadLines returns whole lines from offset on: up to limit bytes and count lines. It empties a line
+// that is longer than limit, and so also returns the offset of what comes next.
+func ReadLines(file *os.File, offset int64, limit, count int) (lines []byte, next int64, err error) {
+	reader := bufio.NewReader(io.NewSectionReader(file, offset, math.MaxInt64-offset))
+	for next = offset; count > 0; count-- {
+		line, err := reader.ReadBytes('\n')
+		if errors.Is(err, io.EOF) || len(lines) > 0 && len(lines)+len(line) > limit {
+			break
+		} else if err != nil {
+			return nil, offset, err
+		}
+		if next += int64(len(line)); len(line) > limit {
+			line = []byte("\n")
+		}
+		lines = append(lines, line...)
+	}
+	return lines, next, nil
 }

@@ -26,6 +26,7 @@ const (
 	NameLookedUp        = "name-looked-up"
 	LimitReached        = "limit-reached"
 	FileLeft            = "file-left"
+	Erased              = "erased"
 	SessionEnded        = "session-ended"
 )
 

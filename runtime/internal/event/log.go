@@ -27,11 +27,16 @@ const maxWaiting = 1 << 14
 type Log struct {
 	dir     string
 	node    atomic.Pointer[string]
-	queue   *disk.Queue[*Event]
+	queue   *disk.Queue[line]
 	limit   atomic.Int64
 	dropped atomic.Uint64
 
 	selfTests sync.Map // by address
+	journal   journal
+
+	// files keeps readers from seeing a write that is then undone, or half a rotation.
+	files   sync.RWMutex
+	written chan struct{}
 }
 
 // OpenLog prepares the log in dir. All of its files together hold about limit bytes.
@@ -39,7 +44,7 @@ func OpenLog(dir, node string, limit int64) (*Log, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("open the event log: %w", err)
 	}
-	log := &Log{dir: dir}
+	log := &Log{dir: dir, written: make(chan struct{})}
 	log.Configure(node, limit)
 	log.queue = disk.NewQueue(maxWaiting, log.write)
 	file, _, err := log.open()
@@ -61,7 +66,14 @@ func (l *Log) Add(e *Event) {
 	if l.IsSelfTest(e.Source.IP) {
 		e.Event.Kind, e.Honeyfarm.SelfTest = "event", true
 	}
-	if !l.queue.Add(e) {
+	data, err := text.JSON(e)
+	queued := line{data: data}
+	// These three wait in the refusals file until they are written.
+	if action := e.Event.Action; action != Refused && action != Observed && action != HoneytokenUsed {
+		queued.page = l.journal.note(data)
+	}
+	if err != nil || !l.queue.Add(queued) {
+		l.journal.settle([]line{queued})
 		l.dropped.Add(1)
 	}
 }
@@ -72,7 +84,12 @@ func (l *Log) Flush() { l.queue.Flush() }
 // Dropped counts the events that could not be written.
 func (l *Log) Dropped() uint64 { return l.dropped.Load() }
 
-func (l *Log) write(events []*Event) {
+func (l *Log) write(events []line) {
+	defer l.journal.settle(events)
+	l.files.Lock()
+	defer l.files.Unlock()
+	close(l.written)
+	l.written = make(chan struct{})
 	for len(events) > 0 {
 		written, err := l.fill(events)
 		if err != nil {
@@ -85,7 +102,7 @@ func (l *Log) write(events []*Event) {
 }
 
 // fill writes events until the current file is full, and returns how many.
-func (l *Log) fill(events []*Event) (int, error) {
+func (l *Log) fill(events []line) (int, error) {
 	file, size, err := l.open()
 	if err != nil {
 		return 0, err
@@ -98,11 +115,7 @@ func (l *Log) fill(events []*Event) (int, error) {
 	var lines []byte
 	count := 0
 	for count == 0 || count < len(events) && int64(len(lines)) < room {
-		line, err := text.JSON(events[count])
-		if err != nil {
-			return 0, err
-		}
-		lines = append(lines, line...)
+		lines = append(lines, events[count].data...)
 		count++
 	}
 	if _, err := file.Write(lines); err != nil {

@@ -18,6 +18,7 @@ const (
 	// A certificate's DNS name says what kind of node it is for, and its common name says which.
 	decoyHostName = "decoy-host.honeyfarm.invalid"
 	webNodeName   = "web-node.honeyfarm.invalid"
+	monitorName   = "monitor.honeyfarm.invalid"
 )
 
 // Credentials is the folder that holds ca.crt, node.crt and node.key.
@@ -61,14 +62,18 @@ func (c Credentials) config(checkPeer func(*x509.Certificate) error) (*tls.Confi
 	}, nil
 }
 
-// Dial connects to the decoy host of this name.
-func (c Credentials) Dial(ctx context.Context, name, address string) (*Conn, error) {
-	config, err := c.config(func(peer *x509.Certificate) error {
+func named(name, address string) func(*x509.Certificate) error {
+	return func(peer *x509.Certificate) error {
 		if peer.Subject.CommonName != name {
 			return fmt.Errorf("the certificate at %s is for %q, not %q", address, peer.Subject.CommonName, name)
 		}
 		return nil
-	})
+	}
+}
+
+// Dial connects to the decoy host of this name.
+func (c Credentials) Dial(ctx context.Context, name, address string) (*Conn, error) {
+	config, err := c.config(named(name, address))
 	if err != nil {
 		return nil, err
 	}

@@ -126,10 +126,15 @@ func ReadEntries(dir, id string) ([]Entry, error) {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
-		var entry Entry
-		if json.Unmarshal(lines.Bytes(), &entry) == nil && (entry.Kind == Event) == (entry.Event != nil) {
+		if entry, ok := ParseEntry(lines.Bytes()); ok {
 			entries = append(entries, entry)
 		}
 	}
 	return entries, lines.Err()
+}
+
+// ParseEntry reads one line of a recording.
+func ParseEntry(line []byte) (entry Entry, ok bool) {
+	ok = json.Unmarshal(line, &entry) == nil && (entry.Kind == Event) == (entry.Event != nil)
+	return entry, ok
 }

@@ -154,12 +154,19 @@ func (t *Table) Len() int {
 }
 
 // EndAll ends every session. Their decoys go a moment later.
-func (t *Table) EndAll(reason string) {
+func (t *Table) EndAll(reason string) { t.End(reason, func(*Session) bool { return true }) }
+
+// End ends the live sessions that match, and returns their ids.
+func (t *Table) End(reason string, match func(*Session) bool) (ids []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, s := range t.live {
-		t.remove(s, reason)
+		if match(s) {
+			t.remove(s, reason)
+			ids = append(ids, s.ID)
+		}
 	}
+	return ids
 }
 
 // Close ends every session, and waits until their decoys are gone and their recordings written.

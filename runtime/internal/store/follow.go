@@ -5,7 +5,7 @@ import (
 	"database/sql"
 )
 
-// maxRead bounds the bytes of events that After returns at once.
+// maxRead bounds the bytes of events that are read at once.
 const maxRead = 2 << 20
 
 // Newest returns the sequence number of the event that was stored last.
@@ -18,14 +18,7 @@ func (s *Store) Newest(ctx context.Context) (seq int64, err error) {
 // Only an empty result says that there are no more.
 func (s *Store) After(ctx context.Context, seq int64, limit int) ([]Record, error) {
 	room := maxRead
-	return all(ctx, s.readers, func(rows *sql.Rows, r *Record) error {
-		var size int
-		err := rows.Scan(&r.Seq, &r.Severity, &r.Before, &r.FromDecoyHost, decoded{&r.Event}, &size)
-		if room -= size; err == nil && room < 0 {
-			return rows.Close()
-		}
-		return err
-	}, `SELECT `+recordColumns+`, size FROM events WHERE seq > ? ORDER BY seq LIMIT ?`, seq, limit)
+	return all(ctx, s.readers, within(&room), `SELECT `+recordColumns+` FROM events WHERE seq > ? ORDER BY seq LIMIT ?`, seq, limit)
 }
 
 // Follow hands each stored event to deliver, until ctx ends or deliver fails. It goes on where the last follower

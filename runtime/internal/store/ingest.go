@@ -19,6 +19,8 @@ const (
 	rowCost = 160
 	// sessionCost is the same for a session with its source and its tags.
 	sessionCost = 1024
+	// MaxEvent bounds an event's JSON. The longest that an agent writes is a command of 32 KiB, all of it escaped.
+	MaxEvent = 256 << 10
 	// maxListed bounds the CVEs and nodes that a session or a source names.
 	maxListed = 64
 )
@@ -71,6 +73,10 @@ func (c *change) add(e *event.Event, kind Kind, rate func(*event.Event) severity
 	if c.get(`SELECT 1 FROM events WHERE id = ? AND node = ?`, []any{id, node}, new(int)) {
 		return 0, true
 	}
+	body, err := text.JSON(e)
+	if err != nil || len(body) > MaxEvent {
+		return 0, false
+	}
 	var (
 		session               *Session
 		sessionSeq, sourceSeq sql.NullInt64
@@ -88,6 +94,7 @@ func (c *change) add(e *event.Event, kind Kind, rate func(*event.Event) severity
 			if !session.covers(e.Source.IP) {
 				e.Source = event.Endpoint{IP: session.network().Addr().String()}
 			}
+			body, _ = text.JSON(e)
 		}
 	}
 	if !e.Honeyfarm.SelfTest {
@@ -109,8 +116,6 @@ func (c *change) add(e *event.Event, kind Kind, rate func(*event.Event) severity
 		}
 		session.note(e, level, from)
 	}
-	body, err := text.JSON(e)
-	c.err = cmp.Or(c.err, err)
 	size += len(body) + rowCost
 	seq := c.next("events")
 	c.exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, seq, id, node, e.Timestamp.UnixMicro(), e.Event.Action,

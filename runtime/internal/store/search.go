@@ -32,12 +32,25 @@ type Record struct {
 	// Before is the severity that the event's session had until then.
 	Before        severity.Level `json:"before"`
 	FromDecoyHost bool           `json:"from_decoy_host,omitempty"`
+
+	size int
 }
 
-const recordColumns = `seq, severity, before, decoy_host, body`
+const recordColumns = `seq, severity, before, decoy_host, body, size`
 
 func scanRecord(rows *sql.Rows, r *Record) error {
-	return rows.Scan(&r.Seq, &r.Severity, &r.Before, &r.FromDecoyHost, decoded{&r.Event})
+	return rows.Scan(&r.Seq, &r.Severity, &r.Before, &r.FromDecoyHost, decoded{&r.Event}, &r.size)
+}
+
+// within returns a scan that ends its query after the event that uses up the room.
+func within(room *int) func(*sql.Rows, *Record) error {
+	return func(rows *sql.Rows, r *Record) error {
+		err := scanRecord(rows, r)
+		if *room -= r.size; err == nil && *room < 0 {
+			return rows.Close()
+		}
+		return err
+	}
 }
 
 // Filter selects events or sessions. A zero field selects all.
@@ -78,6 +91,8 @@ type search struct {
 	tags           []string
 	// indexed says that an index finds the rows, so that blocks are of no use.
 	indexed bool
+	// room is how many bytes may still be read.
+	room int
 }
 
 func (q *search) where(condition string, args ...any) {
@@ -138,7 +153,7 @@ func (f *Filter) tidy() (since, until int64) {
 // Events searches the events.
 func (s *Store) Events(ctx context.Context, f Filter) (Page[Record], error) {
 	since, until := f.tidy()
-	q := &search{table: "events", columns: recordColumns}
+	q := &search{table: "events", columns: recordColumns, room: maxRead}
 	q.common(f)
 	q.where(`time BETWEEN ? AND ?`, since, until)
 	if f.CVE != "" {
@@ -158,7 +173,7 @@ func (s *Store) Events(ctx context.Context, f Filter) (Page[Record], error) {
 	if f.Text != "" {
 		q.where(`body LIKE ? ESCAPE '^'`, pattern(f.Text))
 	}
-	return run(ctx, s, q, f, scanRecord, func(r Record) int64 { return r.Seq })
+	return run(ctx, s, q, f, within(&q.room), func(r Record) int64 { return r.Seq })
 }
 
 // Sessions searches the sessions. One counts for a time if any of it falls there.
@@ -221,9 +236,9 @@ func run[T any](ctx context.Context, s *Store, q *search, f Filter, scan func(*s
 		if err != nil {
 			return page, err
 		}
-		if page.Items = append(page.Items, items...); len(page.Items) > f.Limit {
-			page.Items = page.Items[:f.Limit]
-			page.Next = seq(page.Items[f.Limit-1])
+		if page.Items = append(page.Items, items...); len(page.Items) > f.Limit || q.room < 0 {
+			page.Items = page.Items[:min(f.Limit, len(page.Items))]
+			page.Next = seq(page.Items[len(page.Items)-1])
 			break
 		}
 		if n < len(starts)-1 && time.Now().After(deadline) {

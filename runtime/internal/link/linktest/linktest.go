@@ -54,9 +54,9 @@ func (a *Authority) sign(template *x509.Certificate) (*ecdsa.PrivateKey, *x509.C
 }
 
 // Issue makes credentials of any kind and usage.
-func (a *Authority) Issue(name, kind string, usage x509.ExtKeyUsage) link.Credentials {
+func (a *Authority) Issue(name, kind string, usage ...x509.ExtKeyUsage) link.Credentials {
 	key, certificate := a.sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, DNSNames: []string{kind + ".honeyfarm.invalid"}, ExtKeyUsage: []x509.ExtKeyUsage{usage},
+		Subject: pkix.Name{CommonName: name}, DNSNames: []string{kind + ".honeyfarm.invalid"}, ExtKeyUsage: usage,
 	})
 	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
 	a.must(err)
@@ -73,7 +73,12 @@ func (a *Authority) Issue(name, kind string, usage x509.ExtKeyUsage) link.Creden
 
 // WebNode makes a web node's credentials.
 func (a *Authority) WebNode(name string) link.Credentials {
-	return a.Issue(name, "web-node", x509.ExtKeyUsageClientAuth)
+	return a.Issue(name, "web-node", x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth)
+}
+
+// Monitor makes a monitor's credentials.
+func (a *Authority) Monitor(name string) link.Credentials {
+	return a.Issue(name, "monitor", x509.ExtKeyUsageClientAuth)
 }
 
 // DecoyHost makes a decoy host's credentials.
