@@ -31,5 +31,5 @@ def round_trips(farm, node, raw, answer, sources, pause=0.012, crowd=0):
 def compile_c(name, *options):
     with tempfile.TemporaryDirectory() as folder:
         flags = ["-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{CHECKOUT}/runtime/lib/include"]
-        run("gcc", *flags, *options, "-o", f"{folder}/out", HERE / name)
+        run("gcc", *flags, "-o", f"{folder}/out", HERE / name, *options)
         return Path(folder, "out").read_bytes()
