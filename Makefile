@@ -52,11 +52,13 @@ lint: tools ## Run the linters
 	cd runtime && ! gofmt -d . | grep .
 	cd runtime && go vet -tags node ./... && staticcheck -tags node ./...
 	make -C runtime/lib
+	make -C runtime/keys
 	make -C runtime/decoy-init
 	ansible-lint
 
 unit: tools ## Run the tests that need no lab
 	make -C runtime/lib test
+	make -C runtime/keys test
 	cd runtime && go test ./...
 	pytest tests/unit
 

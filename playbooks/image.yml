@@ -31,7 +31,7 @@
       ansible.builtin.include_role:
         name: honeyfarm.deploy.{{ image_role }}
         tasks_from: install.yml
-      loop: [loadbalancer, lab_site, decoy, pki, agent]
+      loop: [loadbalancer, lab_site, decoy, pki, agent, key_custody]
       loop_control:
         loop_var: image_role
 

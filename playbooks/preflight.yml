@@ -61,3 +61,13 @@
       ansible.builtin.import_role:
         name: honeyfarm.deploy.agent
         tasks_from: preflight
+
+- name: Check the hosts that hold keys
+  hosts: webservers:loadbalancers{{ ':key_hosts' if 'key_hosts' in groups | default([]) else '' }}
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Check key custody's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.key_custody
+        tasks_from: preflight

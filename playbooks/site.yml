@@ -24,6 +24,15 @@
       ansible.builtin.import_role:
         name: honeyfarm.deploy.agent
 
+- name: Set up key custody
+  hosts: webservers:loadbalancers{{ ':key_hosts' if 'key_hosts' in groups | default([]) else '' }}
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Run the key service
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.key_custody
+
 - name: Set up the web nodes
   hosts: webservers
   gather_facts: false

@@ -8,9 +8,19 @@ import struct
 from clones import read_memory, search
 from cryptography.hazmat.primitives import serialization
 from farm import PORTS
-from lab_tools import run
+from lab_tools import CHECKOUT, run
 
 SITE_KEY = "/etc/ssl/private/site.pem"
+
+
+def site_pem():
+    """The lab's certificate and key. On a node, a handle stands in for the key."""
+    return (CHECKOUT / ".state/lab-site.pem").read_bytes()
+
+
+def key_in_server(node):
+    """A change for Farm.restarted: no custody."""
+    return node.file(SITE_KEY, site_pem(), mode="600")
 
 
 def both_orders(key):
@@ -19,8 +29,8 @@ def both_orders(key):
     return [middle, middle[::-1]]
 
 
-def private_key_needles(node):
-    pem = node.run_bytes("cat", SITE_KEY)
+def private_key_needles():
+    pem = site_pem()
     numbers = serialization.load_pem_private_key(pem, None).private_numbers()
     parts = [numbers.d, numbers.p, numbers.q, numbers.dmp1, numbers.dmq1, numbers.iqmp]
     lines = re.search(rb"PRIVATE KEY-----\n(.*?)\n-----END", pem, re.DOTALL)[1].splitlines()

@@ -7,7 +7,7 @@ import pytest
 from catalogue import usual_probe
 from client import fresh_source, request
 from farm import playbook
-from keys import SITE_KEY
+from keys import site_pem
 from waiting import until
 
 
@@ -81,7 +81,7 @@ def test_shell_sees_the_personas_versions_and_the_operators_files(farm, source):
 @pytest.mark.parametrize("kind", ["a value of redaction_secrets", "the private key in"])
 def test_file_with_a_real_secret_stops_the_rollout(farm, kind):
     node, secret = farm.groups["nginx"][0], "real-password-4711"
-    content = f"password={secret}" if "value" in kind else node.run("cat", SITE_KEY)
+    content = f"password={secret}" if "value" in kind else site_pem().decode()
     before = node.run("readlink /var/lib/honeyfarm-decoy/site")
     files = [{"path": "/var/www/backup.txt", "content": content}]
     result = playbook("honeypatch.yml", [node], check=False, decoy_files=files, redaction_secrets=[{"value": secret}])

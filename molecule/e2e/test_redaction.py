@@ -6,7 +6,7 @@ import pytest
 from catalogue import SERVERS, USUAL_CVES
 from client import PROTOCOLS
 from clones import added_directives, held_clone, prefork, search, unredacted_library
-from keys import private_key_needles, ticket_key_needles
+from keys import key_in_server, private_key_needles, ticket_key_needles
 from planting import Crowd
 from waiting import count, until
 
@@ -20,11 +20,11 @@ APACHE_DIRECTIVES = "SSLSessionTickets on\nRequestReadTimeout header=0 body=0"
 def prepared(farm, server, *changes):
     """Yield a node that runs with these changes and has its pool to itself, and needles for its keys."""
     node = farm.groups[server][0]
-    changes = [change(node) for change in changes]
+    changes = [change(node) for change in (key_in_server, *changes)]
     if server == "apache":
         changes.append(added_directives(node, APACHE_DIRECTIVES))
-    with farm.only(node), farm.restarted(node, *changes) if changes else contextlib.nullcontext():
-        yield node, private_key_needles(node) | ticket_key_needles(node)
+    with farm.only(node), farm.restarted(node, *changes):
+        yield node, private_key_needles() | ticket_key_needles(node)
 
 
 @contextlib.contextmanager

@@ -73,9 +73,10 @@ def _private_parts(pem: bytes) -> list[bytes]:
 
 
 def key_needles(server: str) -> Needles:
-    """Each unencrypted private key that the configuration names, in both byte orders."""
-    needles = {}
-    for path, pem in servers.private_keys(server).items():
+    """Each unencrypted private key that the configuration names, in both byte orders, and each handle's token."""
+    keys, handles = servers.key_secrets(server)
+    needles = {f"the key handle in {path}": [handle.token[8:24]] for path, handle in handles.items()}
+    for path, pem in keys.items():
         if b"ENCRYPTED" not in pem:
             middles = [part[len(part) // 2 - 8 :][:16] for part in _private_parts(pem)]
             needles[f"the private key in {path}"] = middles + [middle[::-1] for middle in middles]

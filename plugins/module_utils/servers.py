@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import key_handles, key_storage
+
 Directive = list[str]
 
 
@@ -72,11 +74,18 @@ def directives(server: str) -> list[Directive]:
     return list(PARSERS[server](dump(*SERVERS[server].dump)))
 
 
-def private_keys(server: str) -> dict[Path, bytes]:
-    """Return the PEM files with a private key that the server's configuration names."""
+def key_secrets(server: str) -> tuple[dict[Path, bytes], dict[Path, key_handles.Handle]]:
+    """Return the PEM texts with a private key, and the handles, in the files that the server's configuration names.
+
+    A key in custody is among the first if this node's own service holds it.
+    """
     paths = {Path(words[-1]) for words in directives(server) if words[0].lower() in _KEY_DIRECTIVES}
-    files = {path: path.read_bytes() for path in paths if path.is_file()}
-    return {path: pem for path, pem in files.items() if b"PRIVATE KEY-----" in pem}
+    files = {path: key_storage.read(path) for path in paths}
+    joined = {path: key_storage.joined(text).encode("latin-1") for path, text in files.items()}
+    return (
+        {path: pem for path, pem in joined.items() if b"PRIVATE KEY-----" in pem},
+        {path: handle for path, text in files.items() for handle in key_handles.handles(text)},
+    )
 
 
 def _unquote(token: str) -> str:

@@ -29,7 +29,10 @@ problem:
 def real_secrets(server: str, items: list[dict[str, str | None]]) -> dict[bytes, str]:
     listed = secret_sources.content(list(items), server, allow_missing=True).split(b"\0")[:-1]
     found = dict.fromkeys(listed, "a value of redaction_secrets")
-    for path, pem in servers.private_keys(server).items():
+    keys, handles = servers.key_secrets(server)
+    # A handle's token ends in its second line.
+    found |= {handle.pem().split("\n")[2].encode(): f"the key handle in {path}" for path, handle in handles.items()}
+    for path, pem in keys.items():
         body = pem.partition(b"PRIVATE KEY-----")[2].partition(b"-----END")[0].split()
         # The first lines of an RSA key hold its public part, and those of others a fixed header.
         found[body[len(body) // 2 if len(body) > 3 else 0]] = f"the private key in {path}"

@@ -25,6 +25,9 @@ __package_build_jobs:
     recipe: agent
     inputs: [runtime/honeyfarm-agent.service, runtime/honeyfarm-monitor.service, packaging/honeyfarm, packaging/copyright, galaxy.yml]
     built_inputs: [bin/honeyfarm]
+  - name: honeyfarm-keys
+    recipe: keys
+    inputs: [runtime/keys, packaging/honeyfarm-keys, packaging/copyright, galaxy.yml]
   - name: init
     recipe: decoy-init
     inputs: [runtime/decoy-init]

@@ -1,0 +1,2 @@
+---
+__certificates_in_custody: "{{ (key_custody_mode | default('off') | honeyfarm.deploy.check_custody_mode).value != 'off' }}"

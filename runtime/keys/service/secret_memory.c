@@ -1,0 +1,112 @@
+/* OpenSSL's own secure heap would not do: Montgomery contexts, parsers and stacks hold key material outside it. */
+#include "secret_memory.h"
+
+#include <openssl/crypto.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A page takes memory only once it is used. */
+#define MOST ((size_t)256 << 20)
+enum { PAGE = 4096, SMALLEST_ORDER = 5, ORDERS = 29 };
+
+/* A block takes 1 << order bytes, this header included. */
+struct block {
+    struct block *next_free;
+    size_t order;
+};
+
+/* Blocks grow from the bottom, and stacks from the top. */
+static char *bottom, *top;
+static _Atomic size_t in_use;
+static size_t capacity;
+static struct block *free_blocks[ORDERS];
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+static void *allocate(size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    if (size == 0 || size > MOST / 2)
+        return NULL;
+    size_t order = SMALLEST_ORDER;
+    while (((size_t)1 << order) < size + sizeof(struct block))
+        order++;
+
+    pthread_mutex_lock(&lock);
+    struct block *block = free_blocks[order];
+    if (block) {
+        free_blocks[order] = block->next_free;
+    } else if ((size_t)(top - bottom) >= (size_t)1 << order) {
+        block = (struct block *)bottom;
+        bottom += (size_t)1 << order;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!block)
+        return NULL;
+    in_use += (size_t)1 << order;
+    block->order = order;
+    return block + 1;
+}
+
+static void release(void *data, const char *file, int line)
+{
+    (void)file, (void)line;
+    if (!data)
+        return;
+    struct block *block = (struct block *)data - 1;
+    in_use -= (size_t)1 << block->order;
+    pthread_mutex_lock(&lock);
+    block->next_free = free_blocks[block->order];
+    free_blocks[block->order] = block;
+    pthread_mutex_unlock(&lock);
+}
+
+static void *resize(void *data, size_t size, const char *file, int line)
+{
+    size_t held = data ? ((size_t)1 << ((struct block *)data - 1)->order) - sizeof(struct block) : 0;
+    if (size && size <= held)
+        return data;
+    void *grown = allocate(size, file, line);
+    if (grown && data)
+        memcpy(grown, data, held);
+    if (grown || size == 0)
+        release(data, file, line);
+    return grown;
+}
+
+bool hk_secret_memory_open(void)
+{
+    struct rlimit lockable;
+    int fd = (int)syscall(SYS_memfd_secret, 0);
+    if (fd < 0 || getrlimit(RLIMIT_MEMLOCK, &lockable))
+        return false;
+    capacity = lockable.rlim_cur < MOST ? lockable.rlim_cur / PAGE * PAGE : MOST;
+    bottom = ftruncate(fd, (off_t)capacity) ? MAP_FAILED : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    /* Root could take a copy of an open descriptor, and map it. */
+    close(fd);
+    if (bottom == MAP_FAILED)
+        return false;
+    top = bottom + capacity;
+    return CRYPTO_set_mem_functions(allocate, resize, release);
+}
+
+void *hk_secret_stack(size_t size)
+{
+    char *stack = NULL;
+    pthread_mutex_lock(&lock);
+    if ((size_t)(top - bottom) >= size + PAGE && mprotect(top - size - PAGE, PAGE, PROT_NONE) == 0) {
+        stack = top - size;
+        top = stack - PAGE;
+        in_use += size + PAGE;
+    }
+    pthread_mutex_unlock(&lock);
+    return stack;
+}
+
+double hk_secret_memory_used(void)
+{
+    return capacity ? (double)in_use / (double)capacity : 0;
+}
