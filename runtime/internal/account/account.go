@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -162,7 +161,7 @@ func (b Book) edit(kind Kind, name string, do func(accounts []Account, at int) [
 	return b.change(func(root *os.Root, accounts []Account) ([]Account, error) {
 		at := index(accounts, kind, name)
 		if at < 0 {
-			return nil, fmt.Errorf("there is no %s %.80q: `honeyfarm console list` names them", kind, name)
+			return nil, fmt.Errorf("there is no %s %.80q: `honeyfarm console` lists them", kind, name)
 		}
 		if kind == User && accounts[at].Name == FirstUser {
 			if err := root.Remove(firstPasswordFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -197,5 +196,12 @@ func (b Book) SetPassword(name, password string) error {
 	})
 }
 
-// FirstPasswordPath names the file that holds FirstUser's password until it is changed.
-func (b Book) FirstPasswordPath() string { return filepath.Join(string(b), firstPasswordFile) }
+// FirstPassword returns FirstUser's password, until it is changed.
+func (b Book) FirstPassword() (password string, err error) {
+	err = b.locked(func(root *os.Root) error {
+		data, err := root.ReadFile(firstPasswordFile)
+		password = strings.TrimSpace(string(data))
+		return err
+	})
+	return password, err
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
+	"honeyfarm/internal/console"
 	"honeyfarm/internal/monitor"
 )
 
@@ -20,7 +21,7 @@ import (
 const monitorMemory = 96 << 20
 
 // monitorParts run in the monitor, beside collection.
-var monitorParts = []monitor.Part{}
+var monitorParts = []monitor.Part{console.Part}
 
 func (o *options) monitorPaths() monitor.Paths { return monitor.PathsUnder(o.root) }
 

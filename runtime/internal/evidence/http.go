@@ -56,6 +56,12 @@ func (m *Message) Line() string {
 	return string(trimLineEnd(line))
 }
 
+// Fields returns the head without its first line.
+func (m *Message) Fields() []byte {
+	_, fields, _ := bytes.Cut(m.Head, []byte("\n"))
+	return fields
+}
+
 // Status returns an answer's code, or 0.
 func (m *Message) Status() (code int) {
 	if line := m.Line(); statusLine.MatchString(line) {
@@ -67,8 +73,7 @@ func (m *Message) Status() (code int) {
 // Headers returns the headers in their order. It keeps malformed ones, which net/http would refuse.
 func (m *Message) Headers() []Header {
 	headers := []Header{}
-	_, rest, _ := bytes.Cut(m.Head, []byte("\n"))
-	for line := range bytes.Lines(rest) {
+	for line := range bytes.Lines(m.Fields()) {
 		if line = trimLineEnd(line); len(line) > 0 {
 			name, value, _ := strings.Cut(string(line), ":")
 			headers = append(headers, Header{name, strings.Trim(value, " \t")})
