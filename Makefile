@@ -23,7 +23,7 @@ down: ## Remove all that was created in LXD
 	@scripts/down.sh
 
 deploy: packages ## Rebuild the packages that changed, and install them on the running lab
-	ansible-playbook playbooks/packages.yml
+	ansible-playbook playbooks/upgrade.yml --skip-tags debian
 
 test: plan lint unit up role-tests ## Run the linters and every test
 	pytest molecule/e2e

@@ -1,11 +1,8 @@
 ---
-# Changes nothing. A node fails if its story does not hold, or if it has a CVE that no attack can reach.
-- name: Audit the web nodes
-  hosts: webservers
+# Changes nothing but apt's lists. Reports what is armed where, and fails each node that has a finding.
+- name: Audit the nodes
+  hosts: webservers:decoy_hosts
   gather_facts: false
   become: true
-  tasks:
-    - name: Audit what is armed
-      ansible.builtin.import_role:
-        name: honeyfarm.deploy.honeypatch
-        tasks_from: audit
+  roles:
+    - honeyfarm.deploy.audit

@@ -49,7 +49,7 @@
     - name: Turn the services off  # noqa: command-instead-of-module
       ansible.builtin.command: >-
         systemctl disable --no-reload
-        nginx apache2 apache-htcacheclean lighttpd haproxy php8.4-fpm fcgiwrap.socket fcgiwrap.service
+        nginx apache2 apache-htcacheclean lighttpd haproxy keepalived php8.4-fpm fcgiwrap.socket fcgiwrap.service
       changed_when: true
 
     - name: Let packages start services again

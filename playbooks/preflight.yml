@@ -1,5 +1,16 @@
 ---
 # Changes nothing. A failure on any host ends the run, so site.yml changes nothing either.
+- name: Look for blockers
+  hosts: webservers:decoy_hosts
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check that decoys can run
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.decoy
+        tasks_from: preflight
+
 - name: Check the balancers
   hosts: loadbalancers
   gather_facts: false
@@ -22,6 +33,12 @@
         name: honeyfarm.deploy.webserver
         tasks_from: preflight
 
+    - name: Check the ACME settings
+      ansible.builtin.include_role:
+        name: honeyfarm.deploy.acme
+        tasks_from: preflight
+      when: acme_certificates | default([]) | length > 0
+
     - name: Check what is to be armed
       ansible.builtin.import_role:
         name: honeyfarm.deploy.honeypatch
@@ -42,15 +59,11 @@
   become: true
   any_errors_fatal: true
   tasks:
-    - name: Check that decoys can run
-      ansible.builtin.import_role:
-        name: honeyfarm.deploy.decoy
-        tasks_from: preflight
-
     - name: Check the packages
       ansible.builtin.import_role:
         name: honeyfarm.deploy.packages
         tasks_from: preflight
+      tags: [packages]
 
     - name: Check the certificates' settings
       ansible.builtin.import_role:

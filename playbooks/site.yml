@@ -11,6 +11,7 @@
     - name: Install the honey-patched packages
       ansible.builtin.import_role:
         name: honeyfarm.deploy.packages
+      tags: [packages]
 
     - name: Set up decoys
       ansible.builtin.import_role:
@@ -69,3 +70,7 @@
     - name: Run HAProxy
       ansible.builtin.import_role:
         name: honeyfarm.deploy.loadbalancer
+
+- name: Get certificates over ACME
+  ansible.builtin.import_playbook: certificates.yml
+  when: acme_certificates | default([]) | length > 0

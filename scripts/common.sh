@@ -26,7 +26,7 @@ as_root() {
 
 # Print the Debian packages that the host lacks, of those that the lab needs and those given.
 missing_packages() {
-    local package wanted=(acl ca-certificates curl debian-archive-keyring iproute2 jq mmdebstrap openssh-client python3-venv)
+    local package wanted=(acl ca-certificates curl debian-archive-keyring iproute2 jq mmdebstrap openssh-client python3-venv sqop)
     # A snap of LXD brings its own helpers.
     [[ $(command -v lxd) == /snap/* ]] || wanted+=(lxd dnsmasq-base nftables)
     for package in "${wanted[@]}" "$@"; do

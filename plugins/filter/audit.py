@@ -1,11 +1,11 @@
-"""The filter behind audit.yml."""
+"""The filters behind audit.yml."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils import catalogue, stories
+from ..plugin_utils import catalogue, stories, vex
 
 
 def _findings(*args: Any, extra_dirs: Any = None) -> list[str]:
@@ -15,4 +15,4 @@ def _findings(*args: Any, extra_dirs: Any = None) -> list[str]:
 
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {"story_findings": _findings}
+        return {"story_findings": _findings, "openvex": vex.document}

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..plugin_utils import (
+    acme,
     agent,
     arming,
     balancing,
@@ -19,6 +20,7 @@ from ..plugin_utils import (
     patch_folders,
     personas,
     probes,
+    rollouts,
     secret_settings,
     sites,
 )
@@ -39,6 +41,7 @@ def _checked(check: Callable[..., Any]) -> Callable[..., dict[str, Any]]:
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., dict[str, Any]]]:
         return {
+            "check_acme_orders": _checked(acme.orders),
             "check_agent": _checked(agent.settings),
             "check_armable": _checked(arming.armable),
             "check_balancer": _checked(balancing.settings),
@@ -47,13 +50,16 @@ class FilterModule:
             "check_custody_mode": _checked(custody.mode),
             "check_custody_plan": _checked(custody.plan),
             "check_decoy_files": _checked(decoy_files.entries),
+            "check_left_out": _checked(arming.left_out),
             "check_patch_folders": _checked(patch_folders.build_inputs),
             "check_persona": _checked(personas.of_server),
             "check_personas": _checked(personas.by_server),
             "check_policy": _checked(arming.agent_settings),
             "check_pool_size": _checked(arming.pool_size),
             "check_probes": _checked(probes.for_server),
+            "check_rollout": _checked(rollouts.settings),
             "check_secrets": _checked(secret_settings.secrets),
             "check_server_name": _checked(sites.server_name),
+            "check_turns": _checked(rollouts.turns),
             "check_webserver": _checked(sites.settings),
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import subprocess
@@ -40,6 +41,10 @@ SERVERS = {
 
 _KEY_DIRECTIVES = {"ssl_certificate_key", "sslcertificatefile", "sslcertificatekeyfile", "ssl.pemfile", "ssl.privkey"}
 _QUOTED = r'"(?:[^"\\]|\\.)*"' + "|" + r"'(?:[^'\\]|\\.)*'"
+_INTERPRETER = re.compile(
+    r"(?:mod_|lib|ngx_(?:http_|stream_)?)?"
+    r"(?:php|perl|python|wsgi|lua|js|njs|magnet|m?ruby|rivet|tcl|R)[0-9.]*(?:_module)?"
+)
 _NGINX_ESCAPES = {"t": "\t", "r": "\r", "n": "\n"}
 
 
@@ -72,6 +77,27 @@ def dump(*command: str) -> str:
 def directives(server: str) -> list[Directive]:
     """Return the name and arguments of each directive in the server's configuration, includes and all."""
     return list(PARSERS[server](dump(*SERVERS[server].dump)))
+
+
+def modules(server: str) -> list[str]:
+    """Return the modules that the server would load, and those that were disabled but stay until it restarts."""
+    mapped = re.findall(r"/(?:modules|lighttpd)/([^/\s]+)\.so\b", os.fsdecode(process_file(server, "maps")))
+    if server == "apache":
+        named = [f"mod_{name}" for name in re.findall(r"(\w+)_module \(", dump("/usr/sbin/apache2ctl", "-M"))]
+    else:
+        loading = ("load_module", "server.modules")
+        named = [Path(words[-1]).name.removesuffix(".so") for words in directives(server) if words[0] in loading]
+    return sorted({*mapped, *named})
+
+
+def interpreter_problem(server: str, names: list[str]) -> str:
+    """Say why nothing can be armed with these modules, if that is so."""
+    interpreters = ", ".join(sorted({name for name in names if _INTERPRETER.fullmatch(name)}))
+    return interpreters and (
+        f"{server} has an interpreter inside it ({interpreters}), whose memory cannot be redacted, so "
+        "nothing can be armed here. Disable the module, restart the server and run such code under PHP-FPM or "
+        "behind a proxy location; or empty honeypatch_cves for this node."
+    )
 
 
 def key_secrets(server: str) -> tuple[dict[Path, bytes], dict[Path, key_handles.Handle]]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import pwd
-import re
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import servers
+from ..module_utils import packages, servers
 
 DOCUMENTATION = """
 module: server_info
@@ -36,6 +34,7 @@ node:
     server: {description: As given., type: str}
     version: {description: Its package's version or nothing., type: str}
     patched: {description: Whether that is a honey-patched build., type: bool}
+    left_out: {description: The CVEs that it was built without., type: list}
     running: {description: Whether it has a main process., type: bool}
     packages: {description: Those of the packages that are installed., type: list}
     users: {description: The node's accounts., type: list}
@@ -53,21 +52,6 @@ SITE_FILES = {
 DEBIAN_SITES = ("default", "000-default.conf", "99-unconfigured.conf", "90-javascript-alias.conf")
 
 
-def installed(packages: list[str]) -> dict[str, str]:
-    listing = servers.run(
-        "dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package} ${Version}\n", *packages
-    )
-    return dict(re.findall(r"(?m)^installed (\S+) (\S+)$", listing.stdout))
-
-
-def configured_modules(server: str) -> list[str]:
-    if server == "apache":
-        names = re.findall(r"(\w+)_module \(", servers.dump("/usr/sbin/apache2ctl", "-M"))
-        return [f"mod_{name}" for name in names]
-    loading = ("load_module", "server.modules")
-    return [Path(words[-1]).name.removesuffix(".so") for words in servers.directives(server) if words[0] in loading]
-
-
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
@@ -78,24 +62,26 @@ def main() -> None:
     )
     server = module.params["server"]
     package = servers.SERVERS[server].package
-    versions = installed([package, *module.params["packages"]])
-    maps = os.fsdecode(servers.process_file(server, "maps"))
-    # A module that was disabled stays in the server until it restarts.
-    modules = re.findall(r"/(?:modules|lighttpd)/([^/\s]+)\.so\b", maps)
-    config_error = ""
+    versions = {
+        each.name: each.version
+        for each in packages.installed(package, *module.params["packages"])
+        if each.state == "installed"
+    }
+    modules, config_error = [], ""
     try:
-        modules += configured_modules(server)
+        modules = servers.modules(server)
     except servers.ConfigError as error:
         config_error = str(error)
     site_files = (file for pattern in SITE_FILES[server] for file in Path("/etc").glob(pattern))
     node = {
         "server": server,
         "version": versions.get(package, ""),
-        "patched": "+honeyfarm" in versions.get(package, ""),
-        "running": bool(maps),
+        "patched": packages.SUFFIX in versions.get(package, ""),
+        "left_out": packages.left_out(package),
+        "running": bool(servers.process_file(server, "comm")),
         "packages": sorted(versions),
         "users": [user.pw_name for user in pwd.getpwall()],
-        "modules": sorted(set(modules)),
+        "modules": modules,
         "apache_enabled": sorted(file.stem for file in Path("/etc/apache2/mods-enabled").glob("*.load")),
         "other_sites": sorted(str(file) for file in site_files if file.name not in DEBIAN_SITES),
         "config_error": config_error,

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 import socket
 import ssl
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import features, servers
+from ..module_utils import features, packages, servers, sockets
 
 DOCUMENTATION = """
 module: server_story
@@ -30,6 +29,10 @@ story:
   type: dict
   contains:
     server: {description: As given., type: str}
+    package: {description: The package of its program., type: str}
+    version: {description: That package's version., type: str}
+    left_out: {description: The CVEs that it was built without., type: list}
+    "off": {description: Whether the off switch is set., type: bool}
     rules: {description: The rules in force as `honeyfarm status` gives them., type: list}
     exempt_sources: {description: Likewise., type: list}
     features: {description: The requirements of catalogue entries that its configuration meets., type: list}
@@ -37,16 +40,6 @@ story:
 """
 
 HONEYFARM = "/usr/bin/honeyfarm"
-# A port behind a balancer may want the header even from this node.
-PREAMBLES = (b"", b"PROXY TCP4 127.0.0.1 127.0.0.1 1 443\r\n")
-
-
-def addresses(server: str) -> dict[int, str]:
-    """Return each port of the server, and an address of this node at which it listens."""
-    listing = servers.run("ss", "--listening", "--tcp", "--numeric", "--processes").stdout
-    rows = re.findall(rf'(\S+):(\d+) +\S+ +users:.*"{servers.SERVERS[server].unit}"', listing)
-    loopback = {"*": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "::1"}
-    return {int(port): loopback.get(host, host.strip("[]")) for host, port in sorted(rows, reverse=True)}
 
 
 def handshake(address: tuple[str, int], preamble: bytes, version: ssl.TLSVersion) -> set[str]:
@@ -65,7 +58,7 @@ def handshake(address: tuple[str, int], preamble: bytes, version: ssl.TLSVersion
 
 def protocols(address: tuple[str, int]) -> list[str]:
     versions = (ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3)
-    for preamble in PREAMBLES:
+    for preamble in sockets.PREAMBLES:
         if offered := {name for version in versions for name in handshake(address, preamble, version)}:
             return sorted(offered)
     return []
@@ -78,15 +71,20 @@ def main() -> None:
     status = json.loads(Path(HONEYFARM).exists() and servers.run(HONEYFARM, "status", "--json").stdout or "{}")
     if "rules" not in status:
         module.fail_json(msg="`honeyfarm status` gives no rules here. Run site.yml to install or upgrade the agent.")
-    listening = addresses(server)
+    listening = sockets.listening(servers.SERVERS[server].unit)
     if not listening:
         module.fail_json(msg=f"{server} is not listening. Start it, or leave this node out with --limit.")
     try:
         met = features.of(server, servers.directives(server))
     except servers.ConfigError as error:
         module.fail_json(msg=f"{server} rejects its configuration. Correct what `{error}` reports on the node.")
+    (package,) = packages.installed(servers.SERVERS[server].package)
     story = {
         "server": server,
+        "package": package.name,
+        "version": package.version,
+        "left_out": package.left_out.split(),
+        "off": bool(status.get("off")),
         "rules": status["rules"],
         "exempt_sources": status["exempt_sources"],
         "features": sorted(met),

@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import planted, servers
+from ..module_utils import packages, planted, servers
 from ..module_utils.probing import Listener, Verifier, answer, exchange_hellos, own_address, record
 from ..module_utils.search_memory import addresses_of, read_process
 
@@ -36,9 +36,15 @@ faults:
   description: Those of the lines that report a fault.
   returned: always
   type: list
+unreached:
+  description: Those of the faults that only say that a probe does not suit the site.
+  returned: always
+  type: list
 """
 
 Probe = dict[str, Any]
+UNREACHED = "the probe made no clone; suit it to this site with verify_host or verify_requests"
+NO_PORT = "it is armed, but not on a port that answered"
 
 
 def send(listener: Listener, source: str, probe: Probe, host: str) -> socket.socket:
@@ -77,7 +83,7 @@ def check(verifier: Verifier, listener: Listener, probe: Probe, host: str, needl
     try:
         return search(verifier, listener, probe, host, needles) + divert(verifier, listener, probe, host)
     except TimeoutError:
-        return ["the probe made no clone; suit it to this site with verify_host or verify_requests"]
+        return [UNREACHED]
     except (OSError, ValueError) as error:
         return [f"the check broke off: {error}"]
 
@@ -105,9 +111,8 @@ def main() -> None:
         )
     # Without a decoy host, a CVE that only sometimes runs a program has no decoy for those requests.
     skipped = {probe["cve"] for probe in given["probes"] if not probe.get("executes") and not status["decoy_hosts"]}
-    probes = [
-        p for p in given["probes"] if p["cve"] in status["armed"] and not (p.get("executes") and p["cve"] in skipped)
-    ]
+    armed = set(status["armed"]) - set(packages.left_out(servers.SERVERS[given["server"]].package))
+    probes = [p for p in given["probes"] if p["cve"] in armed and not (p.get("executes") and p["cve"] in skipped)]
 
     clients = planted.Clients(given["host"])
     listeners = [Listener(given["http_port"], tls=False), Listener(given["https_port"], tls=True)]
@@ -119,7 +124,7 @@ def main() -> None:
     needles = clients.needles() | planted.operator_needles() | planted.key_needles(given["server"])
 
     unreached = {p["cve"] for p in probes if not any(applies(p, listener, status["rules"]) for listener in listeners)}
-    faults = [f"{cve}: it is armed, but not on a port that answered" for cve in sorted(unreached)]
+    faults = [f"{cve}: {NO_PORT}" for cve in sorted(unreached)]
     report = list(faults)
     with closing(Verifier()) as verifier:
         for listener in listeners:
@@ -132,7 +137,9 @@ def main() -> None:
                     f"{subject}: {'; '.join(found) or f'diverted, and none of {len(needles)} secrets in the clone'}"
                 )
                 faults += report[-1:] if found else []
-    module.exit_json(changed=False, report=report, faults=faults)
+    module.exit_json(
+        changed=False, report=report, faults=faults, unreached=[f for f in faults if f.endswith((UNREACHED, NO_PORT))]
+    )
 
 
 if __name__ == "__main__":

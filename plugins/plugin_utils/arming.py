@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import catalogue, personas, scopes, values
+from ..module_utils import servers
+from . import catalogue, patch_folders, personas, scopes, values
 from .values import Invalid
 
 # For each decoy_placement: where requests go that run no program, and those that do.
@@ -17,11 +18,6 @@ STATES = ("armed", "observe", "off")
 # In honeypatch_cves, this word stands for the persona's CVEs that are not opt-in.
 PERSONA = "persona"
 _BAIT_EXAMPLES = {"paths": "/old-admin/", "ports": "8444"}
-
-_INTERPRETER = re.compile(
-    r"(?:mod_|lib|ngx_(?:http_|stream_)?)?"
-    r"(?:php|perl|python|wsgi|lua|js|njs|magnet|m?ruby|rivet|tcl|R)[0-9.]*(?:_module)?"
-)
 
 
 def unrestricted_cves() -> list[str]:
@@ -151,25 +147,37 @@ def agent_settings(given: Mapping[str, Any], server: str, decoy_hosts: list[str]
     }
 
 
+def left_out(setting: Any) -> dict[str, list[str]]:
+    """Return the CVEs of package_build_leave_out that each source package has a patch for."""
+    ids = {known_id(each, "package_build_leave_out") for each in values.words(setting)}
+    found = {
+        package: [entry["id"] for entry in catalogue.entries() if entry["server"] == server and entry["id"] in ids]
+        for package, server in patch_folders.SERVERS.items()
+    }
+    return {package: cves for package, cves in found.items() if cves}
+
+
 def pool_size(value: Any) -> int:
     return values.whole_number("decoy_pool_size", value, 0, MAX_POOL_SIZE)
 
 
-def armable(node: Mapping[str, Any], planned_modules: list[str], install_pending: bool) -> None:
+def armable(
+    node: Mapping[str, Any], planned_modules: list[str], install_pending: bool, cves: Iterable[str] = ()
+) -> None:
     """Refuse a node, as server_info describes it, whose clones could not be made or redacted."""
     server = node["server"]
-    interpreters = sorted({name for name in [*node["modules"], *planned_modules] if _INTERPRETER.fullmatch(name)})
-    if interpreters:
-        raise Invalid(
-            f"{server} has an interpreter inside it ({', '.join(interpreters)}), whose memory cannot be redacted, so "
-            "nothing can be armed here. Disable the module, restart the server and run such code under PHP-FPM or "
-            "behind a proxy location; or empty honeypatch_cves for this node."
-        )
+    if problem := servers.interpreter_problem(server, [*node["modules"], *planned_modules]):
+        raise Invalid(problem)
     if install_pending:
         return
     if not node["patched"]:
         found = f"is Debian's version {node['version']}" if node["version"] else "is not installed"
         raise Invalid(f"{server} {found}, and arming needs the honey-patched package. Run site.yml to install it.")
+    if missing := sorted(set(cves) & set(node.get("left_out", []))):
+        raise Invalid(
+            f"{server} was built without {', '.join(missing)}. Give that the state off in honeypatch_cves, "
+            "or take it out of package_build_leave_out and upgrade."
+        )
     if node["config_error"]:
         raise Invalid(
             f"{server} rejects its configuration, so its modules cannot be checked. "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -46,9 +47,33 @@ def settings(
         raise Invalid("haproxy_forwarded_for_from needs HAProxy to read requests. Set haproxy_mode to terminate.")
     return {key: [str(network) for network in networks] for key, networks in trusted.items()} | {
         "mode": mode,
+        "shared": _shared(given.get("virtual_address"), sorted(groups.get("loadbalancers", [])), hostvars),
         "pools": pools,
         "ipv6": values.flag("haproxy_ipv6", given["ipv6"]),
         "idle_timeout": values.duration("haproxy_idle_timeout", given["idle_timeout"]),
+    }
+
+
+def _ipv4(name: str, value: Any) -> str:
+    try:
+        return str(ipaddress.IPv4Address(values.word(value)))
+    except ValueError:
+        raise Invalid(f"{name} is {value!r}. Balancers that share an address need IPv4, such as 192.0.2.10.") from None
+
+
+def _shared(setting: Any, balancers: list[str], hostvars: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Return what keepalived needs, or nothing if the balancers share no address."""
+    if not values.word(setting or ""):
+        return {}
+    address = _ipv4("haproxy_virtual_address", setting)
+    own = {host: _ipv4(f"honeyfarm_address of {host}", hostvars[host].get("honeyfarm_address")) for host in balancers}
+    if address in own.values():
+        raise Invalid(f"haproxy_virtual_address, {address}, is a balancer's own. Give one that no host has.")
+    return {
+        "address": address,
+        "addresses": own,
+        "router": int(address.rpartition(".")[2]) or 255,
+        "priorities": {host: max(1, 200 - 10 * rank) for rank, host in enumerate(balancers)},
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from . import values
+from . import acme, values
 from .values import Invalid
 
 KINDS = ("value", "file", "directive", "environment")
@@ -27,8 +27,8 @@ def secrets(setting: Any) -> list[dict[str, str]]:
     return found
 
 
-def certificates(setting: Any, variable: str) -> list[dict[str, Any]]:
-    """Return each item's path, and the chain and key to write there, if it brings any."""
+def certificates(setting: Any, variable: str, ordered: Any = None, state_dir: str = "") -> list[dict[str, Any]]:
+    """Return each item's path, and the chain and key to write there, if it brings any. ordered is acme_certificates."""
     found = []
     for name, item in values.items(variable, setting):
         given = values.fields(name, item, ("path", "certificate", "key"))
@@ -39,7 +39,12 @@ def certificates(setting: Any, variable: str) -> list[dict[str, Any]]:
         if "PRIVATE KEY" in str(given.get("path")):
             raise Invalid(f"{name}.path holds a key. Give the path on the host there, and the key as `key`.")
         found.append({"path": values.path(f"{name}.path", given.get("path")), "pem": pem, "keep": False})
-    return found
+    by_path = {item["path"]: item for item in found}
+    for item in acme.pems(ordered, state_dir):
+        if by_path.get(item["path"], {}).get("pem"):
+            raise Invalid(f"{item['path']} is in both {variable} and acme_certificates. Take it out of one.")
+        by_path[item["path"]] = item
+    return list(by_path.values())
 
 
 def _check_pair(name: str, pem: bytes) -> None:

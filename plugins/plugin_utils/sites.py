@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from . import values
+from . import acme, values
 from .values import Invalid, Network
 
 SERVERS = ("nginx", "apache", "lighttpd")
@@ -31,6 +31,12 @@ def settings(given: Mapping[str, Any], server: str) -> dict[str, Any]:
     terminated = values.flag("webserver_tls_terminated", given["tls_terminated"])
     sites = [_site(name, site, server, terminated) for name, site in values.items("webserver_sites", given["sites"])]
     _check_names(sites)
+    challenges = _location("acme", {"path": acme.CHALLENGE_PATH, "alias": acme.CHALLENGE_DIR}, server)
+    for site in sites if given.get("acme") else []:
+        site["locations"] = [
+            challenges,
+            *(each for each in site["locations"] if each["prefix"] != challenges["prefix"]),
+        ]
     balancers = values.networks("webserver_balancers", given["balancers"])
     snippet = _snippet("webserver_snippets", given["snippets"], server)
     ports = {key: values.port(f"webserver_{key}", given[key]) for key in ("http_port", "https_port")}

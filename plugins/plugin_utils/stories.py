@@ -69,6 +69,8 @@ def _unreachable(story: Story, rule: Rule, terminated: bool) -> Iterator[str]:
     met = {*story["features"], *(["tls"] if "TLSv1.2" in _offered(story, rule) and not terminated else [])}
     if not entry:
         yield f"{cve} can never be reached: the catalogue has no entry for it on {story['server']}. Run honeypatch.yml."
+    elif cve in story.get("left_out", []):
+        yield f"{cve} can never be reached: the server was built without its patch. Turn it off, or refresh the patch."
     elif not _listeners(story, rule):
         yield f"{cve} can never be reached: the server listens on none of its ports. Name the node's own."
     elif set(entry.get("requires", [])) & FEATURES - met:

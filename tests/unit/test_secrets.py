@@ -111,7 +111,7 @@ def test_certificate_must_match_its_key(tmp_path):
         item = {"path": "/a", "certificate": first[: first.index(cut)].replace("\n", "\r\n"), "key": key}
         return FILTERS["check_certificates"]([item], "certificates")
 
-    assert check(first[first.index(cut) :])["value"] == [{"path": "/a", "pem": first}]
+    assert check(first[first.index(cut) :])["value"] == [{"path": "/a", "pem": first, "keep": False}]
     assert "does not belong" in check(second[second.index(cut) :])["problem"]
     assert "PEM text" in check("/etc/ssl/private/a.key")["problem"]
 

@@ -5,8 +5,10 @@
     fail_msg: "{{ __decoy_problems | trim }}"
     quiet: true
 
-- name: Check that this host can run decoys
-  honeyfarm.deploy.decoy_host_check:
+- name: List what keeps honeyfarm off this host
+  honeyfarm.deploy.host_blockers:
+    server: "{{ webserver_name | default(group_names | intersect(['nginx', 'apache', 'lighttpd']) | join) | trim | lower }}"
+    arming: "{{ honeypatch_cves | default('persona') not in [[], '[]', 'persona'] or honeypatch_persona | default([]) | length > 0 }}"
 
 - name: Check what goes into decoys
   ansible.builtin.import_role:

@@ -1,7 +1,7 @@
 ---
 - name: Look for the decoys' Debian system
   ansible.builtin.stat:
-    path: "{{ __decoy_image_dir }}/base"
+    path: "{{ __decoy_image_target }}"
   register: __decoy_image_base
 
 # It holds a vulnerable bash, which the node's own users must not reach.
@@ -25,13 +25,13 @@
 
     - name: Run mmdebstrap
       ansible.builtin.script:
-        cmd: make-base.sh {{ ([__decoy_image_dir ~ '/base'] + decoy_image_mirrors) | map('quote') | join(' ') }}
-        creates: "{{ __decoy_image_dir }}/base"
+        cmd: make-base.sh {{ ([__decoy_image_target] + decoy_image_mirrors) | map('quote') | join(' ') }}
+        creates: "{{ __decoy_image_target }}"
 
 - name: Install the decoy-only programs
   ansible.builtin.copy:
     src: "{{ decoy_image_programs_dir }}/{{ item | basename }}"
-    dest: "{{ __decoy_image_dir }}/base{{ item }}"
+    dest: "{{ __decoy_image_target }}{{ item }}"
     owner: root
     group: root
     mode: "0755"

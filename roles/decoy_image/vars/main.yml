@@ -16,3 +16,4 @@ __decoy_image_personas: >-
      | map('extract', hostvars) | map(attribute='honeypatch_persona', default=[]) | map('honeyfarm.deploy.check_personas')
      | map(attribute='value') | select | map('dict2items') | flatten | map(attribute='value')
      | unique(attribute='server') | selectattr('server', 'search', __decoy_image_server) | list }}
+__decoy_image_target: "{{ __decoy_image_dir }}/{{ __decoy_image_system | default('base') }}"

@@ -1,8 +1,6 @@
 ---
 - name: Look at the web server
-  ansible.builtin.import_role:
-    name: honeyfarm.deploy.webserver
-    tasks_from: inspect
+  ansible.builtin.import_tasks: inspect.yml
 
 - name: Check what is to be armed
   ansible.builtin.assert:

@@ -10,4 +10,4 @@ __honeypatch_policy: >-
        __webserver_server, groups['decoy_hosts'] | default([]), extra_dirs=honeypatch_extra_dirs) }}
 __honeypatch_armable: >-
   {{ __webserver_node | honeyfarm.deploy.check_armable(
-       __webserver_checked.value.planned_modules, __honeypatch_install_pending | default(false)) }}
+       __webserver_checked.value.planned_modules, __honeypatch_install_pending | default(false), __honeypatch_policy.value.cves) }}

@@ -7,3 +7,4 @@ haproxy_proxy_protocol_from: []
 haproxy_forwarded_for_from: []
 haproxy_ipv6: true
 haproxy_idle_timeout: 5m
+haproxy_virtual_address: ""

@@ -36,6 +36,10 @@ argument_specs:
         type: raw
         default: []
         description: For `terminate`, the addresses or networks of a CDN. Only from these is the last address in `X-Forwarded-For` taken as the client's.
+      haproxy_virtual_address:
+        type: str
+        default: ""
+        description: A free IPv4 address on the balancers' network. keepalived keeps it on one that works. Clouds need their own balancer instead.
       haproxy_ipv6:
         type: bool
         default: true

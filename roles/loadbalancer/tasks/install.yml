@@ -1,23 +1,21 @@
 ---
-- name: Look for HAProxy
-  ansible.builtin.stat:
-    path: /usr/sbin/haproxy
-    get_checksum: false
-    get_mime: false
-    get_attributes: false
-  register: __loadbalancer_program
+- name: Look for the balancer's programs
+  ansible.builtin.find:
+    paths: /usr/sbin
+    patterns: "{{ __loadbalancer_programs | list }}"
+  register: __loadbalancer_found
 
-- name: Install HAProxy
+- name: Install those that are missing
   ansible.builtin.apt:
-    name: haproxy
+    name: "{{ __loadbalancer_missing }}"
     update_cache: true
     install_recommends: false
     policy_rc_d: 101
-  when: not __loadbalancer_program.stat.exists and not ansible_check_mode
+  when: __loadbalancer_missing | length > 0 and not ansible_check_mode
 
 # A fresh host has no package lists, and a check must not fetch them.
-- name: Report that HAProxy would be installed
+- name: Report the packages that would be installed
   ansible.builtin.debug:
-    msg: haproxy
+    msg: "{{ __loadbalancer_missing }}"
   changed_when: true
-  when: not __loadbalancer_program.stat.exists and ansible_check_mode
+  when: __loadbalancer_missing | length > 0 and ansible_check_mode

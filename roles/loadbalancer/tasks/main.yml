@@ -22,4 +22,8 @@
     name: haproxy
     state: started
     enabled: true
-  when: __loadbalancer_program.stat.exists or not ansible_check_mode
+  when: __loadbalancer_missing | length == 0 or not ansible_check_mode
+
+- name: Share the virtual address
+  ansible.builtin.include_tasks: failover.yml
+  when: haproxy_virtual_address | trim != ''

@@ -3,10 +3,10 @@
 - name: Build the packages
   when: not ansible_check_mode
   block:
-    - name: Check the operator's patch folders
+    - name: Check the operator's patch folders, and what is to be left out
       ansible.builtin.assert:
-        that: not __package_build_extra.problem
-        fail_msg: "{{ __package_build_extra.problem }}"
+        that: not (__package_build_extra.problem or __package_build_left_out.problem)
+        fail_msg: "{{ __package_build_extra.problem or __package_build_left_out.problem }}"
         quiet: true
 
     - name: Find Debian's current sources
@@ -22,7 +22,7 @@
     - name: Gather the results in {{ package_build_dir }}
       ansible.builtin.command:
         argv: >-
-          {{ [package_build_source_dir ~ '/packaging/assemble.sh', package_build_dir]
+          {{ [package_build_source_dir ~ '/packaging/assemble.sh', package_build_dir, package_build_signing_key]
              + __package_build_planned | map(attribute='cached') }}
       register: __package_build_assembled
       changed_when: __package_build_assembled.stdout != ''

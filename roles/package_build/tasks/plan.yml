@@ -8,7 +8,16 @@
         path: "{{ item }}"
         state: directory
         mode: "0755"
-      loop: ["{{ __package_build_jobs_dir }}", "{{ package_build_cache_dir }}", "{{ package_build_dir }}/extra"]
+      loop: ["{{ __package_build_jobs_dir }}", "{{ package_build_cache_dir }}", "{{ package_build_dir }}/extra", "{{ package_build_dir }}/left-out"]
+
+    - name: List the patches to leave out
+      ansible.builtin.copy:
+        content: "{{ item.value | join(__package_build_newline) }}"
+        dest: "{{ package_build_dir }}/left-out/{{ item.key }}"
+        mode: "0644"
+      loop: "{{ __package_build_left_out.value | dict2items }}"
+      vars:
+        __package_build_newline: "\n"
 
     # Under these names, where a folder is kept is no part of the key.
     - name: Link the operator's patch folders
@@ -39,6 +48,7 @@
               '--directory', package_build_source_dir, 'packaging/common.sh',
               'packaging/recipes/' ~ item.recipe ~ '.sh'] + item.inputs
              + (['--directory', package_build_dir] + item.built_inputs if 'built_inputs' in item else [])
+             + (['--directory', package_build_dir, 'left-out/' ~ item.name] if item.name in __package_build_left_out.value else [])
              + (['--directory', package_build_dir, '--dereference'] + __package_build_extra.value.inputs[item.name]
                 if item.name in __package_build_extra.value.inputs else []) }}
       loop: "{{ __package_build_jobs }}"

@@ -34,4 +34,5 @@ __package_build_jobs:
 
 __package_build_extra_dirs: "{{ honeypatch_extra_dirs | default([]) }}"
 __package_build_extra: "{{ __package_build_extra_dirs | honeyfarm.deploy.check_patch_folders(extra_dirs=__package_build_extra_dirs) }}"
+__package_build_left_out: "{{ package_build_leave_out | honeyfarm.deploy.check_left_out(extra_dirs=__package_build_extra_dirs) }}"
 __package_build_jobs_dir: "{{ package_build_dir }}/jobs"

@@ -1,3 +1,2 @@
 ---
 packages_build_dir: "{{ honeyfarm_build_dir | default(role_path | realpath | dirname | dirname ~ '/build') }}"
-packages_at_once: 1

@@ -1,28 +1,26 @@
 ---
 - name: Find out what the node has
-  ansible.builtin.import_tasks: preflight.yml
+  ansible.builtin.include_tasks: preflight.yml
+  when: __packages_state is not defined
 
-- name: Bring the node's repository up to date
-  ansible.builtin.include_tasks: repository.yml
-  when: __packages_state.stamp != __packages_stamp
+- name: Send the build
+  ansible.builtin.include_tasks: send.yml
+  when: __packages_state.build != __packages_build and not ansible_check_mode
 
-- name: Upgrade the nodes in turn
-  ansible.builtin.include_tasks: upgrade.yml
-  loop: "{{ ansible_play_batch | batch([packages_at_once | int, 1] | max) }}"
-  loop_control:
-    loop_var: __packages_turn
-  when: inventory_hostname in __packages_turn and __packages_state.outdated | length > 0 and not ansible_check_mode
-
-- name: Install the honeyfarm command
-  ansible.builtin.apt:
-    name: honeyfarm
-  when: "'honeyfarm' not in __packages_state.installed and not ansible_check_mode"
-
-# A check leaves the repository as it was, so apt cannot be asked about the new packages.
-- name: Report the packages that would be installed
-  ansible.builtin.debug:
-    msg: "{{ __packages_pending }}"
+- name: Change the nodes that serve, in turns
+  ansible.builtin.include_tasks: rollout.yml
   vars:
-    __packages_pending: "{{ __packages_state.outdated + ['honeyfarm'] | reject('in', __packages_state.installed) | list }}"
-  changed_when: true
-  when: ansible_check_mode and __packages_pending | length > 0
+    __packages_change: change.yml
+    __packages_field: outdated
+    __packages_drain: "{{ __packages_restarts }}"
+    __packages_verify: "{{ 'honeyfarm-agent' in __packages_state.running and __packages_serving and __packages_state.patched | length > 0 }}"
+  when: not ansible_check_mode
+
+- name: Install the build, and delete older ones
+  honeyfarm.deploy.package_switch:
+    build: "{{ __packages_build }}"
+    versions: "{{ __packages_wanted }}"
+    prune: true
+  when: >-
+    __packages_state.build != __packages_build or __packages_state.outdated | length > 0
+    or __packages_state.unfinished | length > 0 or 'honeyfarm' not in __packages_state.installed

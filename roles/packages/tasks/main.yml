@@ -1,4 +1,3 @@
 ---
 - name: Install the packages
   ansible.builtin.import_tasks: install.yml
-  tags: [packages]

@@ -29,9 +29,12 @@ __webserver_given:
   php_workers: "{{ webserver_php_workers }}"
   apache_mpm: "{{ webserver_apache_mpm }}"
   apache_workers: "{{ webserver_apache_workers }}"
+  acme: "{{ acme_certificates | default([]) | length > 0 }}"
   apache_modules: "{{ webserver_apache_modules }}"
 __webserver_checked: "{{ __webserver_given | honeyfarm.deploy.check_webserver(__webserver_server) }}"
-__webserver_pems: "{{ webserver_certificates | honeyfarm.deploy.check_certificates('webserver_certificates') }}"
+__webserver_pems: >-
+  {{ webserver_certificates | honeyfarm.deploy.check_certificates(
+       'webserver_certificates', acme_certificates | default([]), honeyfarm_state_dir | default('')) }}
 
 __webserver_node: "{{ __webserver_info.node }}"
 __webserver_missing: "{{ __webserver_wanted | difference(__webserver_node.packages | default([])) }}"

@@ -1,4 +1,4 @@
-"""Find out whether a host can run decoys, without changing it."""
+"""Find out whether a host can run decoys, without changing it. Runs on the node."""
 
 from __future__ import annotations
 
@@ -8,18 +8,8 @@ import platform
 import re
 import signal
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-
-from ansible.module_utils.basic import AnsibleModule
-
-DOCUMENTATION = """
-module: decoy_host_check
-short_description: Fail, with the cure, on a host that cannot run decoys
-description: Tries what starting a decoy needs, in short-lived processes with namespaces of their own.
-author: The honeyfarm project
-options: {}
-"""
 
 WEB_USER = 33
 # The ids of runtime/internal/decoy/userns.go.
@@ -28,6 +18,7 @@ CGROUPS = Path("/sys/fs/cgroup")
 NEWTIME, NEWNS, NEWCGROUP, NEWUSER, NEWPID, NEWNET = (1 << bit for bit in (7, 17, 25, 28, 29, 30))
 MS_PRIVATE_TREE = 1 << 18 | 1 << 14
 SYS_OPEN_TREE, SYS_MOUNT_SETATTR, AT_FDCWD, AT_EMPTY_PATH = 428, 442, -100, 0x1000
+PTRACE_SEIZE = 0x4206
 OPEN_TREE_CLONE, MOUNT_ATTR_IDMAP = 1, 0x100000
 NESTING = (
     "Use a virtual or physical machine. An LXD container needs security.privileged=true, security.nesting=true"
@@ -130,6 +121,16 @@ def cgroups() -> None:
         require(usable and writable, f"the {name} controller is missing or read-only")
 
 
+def ptrace() -> None:
+    if (traced := os.fork()) == 0:
+        signal.pause()
+    try:
+        call(libc.ptrace(PTRACE_SEIZE, traced, None, None))
+    finally:
+        os.kill(traced, signal.SIGKILL)
+        os.waitpid(traced, 0)
+
+
 PROBES = (
     (kernel, "has no suitable kernel", "Use Linux 5.19 or later on amd64."),
     (ids, "cannot nest containers", NESTING),
@@ -142,18 +143,17 @@ PROBES = (
     (overlay, "cannot nest containers: an overlay with devices cannot be made", NESTING),
     (idmapped_mount, "cannot make id-mapped mounts", "Put /var/lib/honeyfarm-decoy on ext4, XFS or Btrfs."),
     (cgroups, "cannot nest containers: it cannot limit them with cgroups", NESTING),
+    (
+        ptrace,
+        "forbids ptrace even to root, and CRIU needs it",
+        "Set kernel.yama.ptrace_scope to 2 or less, and reboot.",
+    ),
 )
 
 
-def main() -> None:
-    module = AnsibleModule(argument_spec={}, supports_check_mode=True)
+def blockers() -> Iterator[str]:
     for probe, fault, cure in PROBES:
         try:
             in_child(probe)
         except OSError as error:
-            module.fail_json(msg=f"This host {fault} ({error}), so it cannot run decoys. {cure}")
-    module.exit_json(changed=False)
-
-
-if __name__ == "__main__":
-    main()
+            yield f"This host {fault} ({error}), so it cannot run decoys. {cure}"

@@ -1,0 +1,3 @@
+---
+# Another role imports this file to get this one's variables, at no cost in tasks.
+[]
