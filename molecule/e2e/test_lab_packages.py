@@ -42,7 +42,7 @@ def test_older_build_never_replaces_a_newer_server(tmp_path):
         index.replace(field(deb("packages", "nginx"), "Version"), "1.0-1+honeyfarm1.0")
     )
     settings = json.dumps({"packages_build_dir": str(tmp_path)})
-    result = run("ansible-playbook", "playbooks/packages.yml", "--limit=nginx[0]", "-e", settings, check=False)
+    result = run("ansible-playbook", "playbooks/upgrade.yml", "--limit=nginx[0]", "-e", settings, check=False)
     assert "is newer than the honey-patched build" in refusal(result)
     assert "changed=0" in result.stdout
 

@@ -42,7 +42,7 @@ def assert_clone_looks_real(farm, server):
 
 
 def audit(nodes):
-    return run("ansible-playbook", "playbooks/audit.yml", "--limit", pattern(nodes), check=False)
+    return run("ansible-playbook", "playbooks/audit.yml", "--tags=story", "--limit", pattern(nodes), check=False)
 
 
 def test_clone_looks_like_the_real_server(farm, node):

@@ -6,3 +6,4 @@ haproxy_pools:
 haproxy_certificates: "{{ lab_certificates }}"
 # LXD's proxy devices, which publish these ports on the host.
 haproxy_proxy_protocol_from: [127.0.0.1]
+haproxy_virtual_address: "{{ honeyfarm_address | regex_replace('[0-9]+$', '10') if groups['loadbalancers'] | length > 1 else '' }}"
