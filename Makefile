@@ -7,7 +7,7 @@ TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down deploy test acceptance bench lint unit role-tests plan host tools lxd packages image nodes
+.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools lxd packages image nodes
 .NOTPARALLEL:
 # With a shell of its own, make finds commands on the PATH above.
 SHELL := /bin/bash
@@ -24,6 +24,9 @@ down: ## Remove all that was created in LXD
 
 deploy: packages ## Rebuild the packages that changed, and install them on the running lab
 	ansible-playbook playbooks/upgrade.yml --skip-tags debian
+
+rebuild: packages ## Make the packages and the image from Debian's newest source and updates
+	@scripts/build-image.sh --anew
 
 test: plan lint unit up role-tests ## Run the linters and every test
 	pytest molecule/e2e

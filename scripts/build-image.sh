@@ -8,7 +8,7 @@ lock_builds
 key=$(content_key build/manifest packer playbooks/image.yml plugins \
     roles/{agent,decoy,decoy_image,image_scrub,lab_site,loadbalancer,packages,pki,webserver})
 built=$(image_key honeyfarm)
-[[ $built != "$key" ]] || exit 0
+[[ $built != "$key" || ${1-} == --anew ]] || exit 0
 
 say "Building the node image with Packer"
 delete_instance honeyfarm-packer

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import diversions
+import playbooks
 import refusals
 import report
 import throughput
@@ -20,6 +21,11 @@ PARTS = {
     "remote": diversions.measure_remote,
     "refusal": refusals.measure,
 }
+# These measure the farm as a whole, and take no server.
+FARM_PARTS = {
+    "playbooks": playbooks.measure,
+}
+PARTS |= FARM_PARTS
 
 
 def parse_arguments():
@@ -45,7 +51,9 @@ def main():
     with tempfile.TemporaryDirectory() as sockets, contextlib.closing(Farm(sockets)) as farm:
         for name in options.parts or PARTS:
             part = results[name] = report.Part(options.rounds)
-            for server in options.server or SERVERS:
+            if name in FARM_PARTS:
+                part.figures["all"] = list(PARTS[name](farm, options.rounds))
+            for server in [] if name in FARM_PARTS else options.server or SERVERS:
                 print(f"Measuring {name} on {server}", flush=True)
                 part.figures[server] = list(PARTS[name](farm, server, options.rounds))
             print(f"\n{part.markdown()}\n", flush=True)

@@ -1,4 +1,4 @@
-"""A stock Debian host with the operator's own nginx site, behind the operator's own balancer. The tests are one story."""
+"""A stock Debian host with the operator's own site, behind their own balancer. The tests are one story."""
 
 import json
 import socket
@@ -9,6 +9,8 @@ from client import Connection, request
 from lab_tools import CHECKOUT, refusal, run
 from load import steady_load
 from machines import changed_tasks, machines
+
+pytestmark = pytest.mark.no_lab
 
 SECRET = "the-operators-own-secret"
 SITE = """
@@ -77,10 +79,9 @@ def their(tmp_path_factory):
         }
         (folder / "hosts.json").write_text(json.dumps(groups))
 
-        def play(name, *options, check=True):
-            result = run(
-                "ansible-playbook", "-i", folder / "hosts.json", f"playbooks/{name}", *options, check=check, timeout=900
-            )
+        def play(name, *options, check=True, strategy="honeyfarm.deploy.quick"):
+            command = ["ansible-playbook", "-i", folder / "hosts.json", f"playbooks/{name}", *options]
+            result = run("env", f"ANSIBLE_STRATEGY={strategy}", *command, check=check, timeout=900)
             assert SECRET not in result.stdout
             return result
 
@@ -102,7 +103,9 @@ def ask_both(their, raw):
 
 def test_preflight_lists_every_blocker_and_changes_nothing(their):
     drop_in = "/etc/systemd/system/nginx.service.d"
-    sandbox = "[Service]\nRestrictNamespaces=yes\nProtectSystem=strict\nSystemCallFilter=@system-service\nSystemCallFilter=~setns\n"
+    lines = ["RestrictNamespaces=yes", "ProtectSystem=strict", "SystemCallFilter=~setns"]
+    sandbox = "
+".join(["[Service]", *lines])
     their.host.sh(f"mkdir {drop_in}; cat >{drop_in}/sandbox.conf; systemctl daemon-reload", stdin=sandbox)
     their.host.sh("apt-mark hold nginx; cp /var/lib/dpkg/status /root/status")
     their.host.sh(
@@ -124,7 +127,7 @@ def test_host_is_converted_as_the_check_foretold_with_no_request_lost(their):
     assert their.host.sh(f"{PACKAGES}; ls -d /etc/honeyfarm /var/lib/honeyfarm* || true") == their.before["packages"]
 
     with their.load():
-        done = their.play("site.yml", "--diff").stdout
+        done = their.play("site.yml", "--diff", strategy="linear").stdout
     assert their.balancer.sh("cat /root/hooks").split() == ["drain", "ready"]
     assert their.host.sh(SNAPSHOT) == their.before["site"]
     assert {name for name in changed_tasks(foretold) if not name.startswith("Report")} <= changed_tasks(done)
