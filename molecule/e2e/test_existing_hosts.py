@@ -1,6 +1,7 @@
 """A stock Debian host with the operator's own site, behind their own balancer. The tests are one story."""
 
 import json
+import re
 import socket
 from types import SimpleNamespace
 
@@ -127,10 +128,13 @@ def test_host_is_converted_as_the_check_foretold_with_no_request_lost(their):
     assert their.host.sh(f"{PACKAGES}; ls -d /etc/honeyfarm /var/lib/honeyfarm* || true") == their.before["packages"]
 
     with their.load():
-        done = their.play("site.yml", "--diff", strategy="linear").stdout
+        their.play("site.yml", "--diff", strategy="linear")
     assert their.balancer.sh("cat /root/hooks").split() == ["drain", "ready"]
     assert their.host.sh(SNAPSHOT) == their.before["site"]
-    assert {name for name in changed_tasks(foretold) if not name.startswith("Report")} <= changed_tasks(done)
+    settings = set(their.host.sh("ls /etc/honeyfarm/conf.d/*").split()) - {"/etc/honeyfarm/conf.d/honeytokens.yml"}
+    assert settings == set(re.findall(r"\+\+\+ after: (/etc/honeyfarm/conf.d/\S+)", foretold))
+    ours = r"(\S+ \S+honeyfarm1\S+)"
+    assert set(re.findall(rf"(?m)^\+{ours}", foretold)) == set(re.findall(ours, their.host.sh(PACKAGES)))
     assert "signed-by=" in their.host.sh("cat /etc/apt/sources.list.d/honeyfarm.list")
 
 

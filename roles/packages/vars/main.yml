@@ -9,7 +9,9 @@ __packages_servers: {nginx: nginx, apache: apache2, lighttpd: lighttpd}
 __packages_server: >-
   {{ ([webserver_name | trim | lower] if webserver_name is defined else group_names)
      | select('in', __packages_servers) | map('extract', __packages_servers) }}
-__packages_wanted: "{{ __packages_versions | dict2items | selectattr('key', 'in', __packages_state.outdated + ['honeyfarm']) | items2dict }}"
+__packages_wanted: >-
+  {{ __packages_versions | dict2items
+     | selectattr('key', 'in', __packages_state.outdated + ['honeyfarm'] + (['libhoneyfarm0'] if __packages_restarts else [])) | items2dict }}
 # Our library and the servers restart what serves. Our other packages do not.
 __packages_restarts: "{{ __packages_state.outdated | reject('eq', 'honeyfarm') | list | length > 0 }}"
 __packages_serving: "{{ __packages_state.running | intersect(__packages_servers.values()) | length > 0 }}"
