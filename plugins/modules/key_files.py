@@ -37,6 +37,7 @@ needs_restart: {description: Whether nothing was written for that reason., retur
 # Their main process outlives a reload: it keeps traces of a key that it has read, and never loads a new provider.
 LASTING = ("nginx", "apache2")
 SERVERS = (*LASTING, "lighttpd", "haproxy")
+TRY_KEY = "/usr/libexec/honeyfarm/try-key"
 
 
 def running(units: tuple[str, ...]) -> dict[str, str]:
@@ -54,18 +55,13 @@ def must_restart(files: dict[Path, str]) -> list[str]:
     ]
 
 
-def fault_of_handle(file: Path) -> str:
-    trial = servers.run("openssl", "pkeyutl", "-sign", "-rawin", "-inkey", str(file), "-in", "/etc/os-release")
-    return "" if trial.returncode == 0 else trial.stderr.partition("honeyfarm: ")[2].split("\n")[0] or trial.stderr
-
-
 def replace(module: AnsibleModule, files: dict[Path, str]) -> None:
     drafts = {}
     try:
         for path, text in files.items():
             drafts[path] = key_storage.draft(path, text)
-            if key_handles.handles(text) and (fault := fault_of_handle(drafts[path])):
-                module.fail_json(f"The key for {path} does not sign, so no file was changed: {fault}")
+            if key_handles.handles(text) and (trial := servers.run(TRY_KEY, str(drafts[path]))).returncode:
+                module.fail_json(f"No file was changed. {trial.stderr.replace(str(drafts[path]), str(path))}")
         key_storage.record(map(str, files))
         for path, draft in drafts.items():
             if key_handles.private_blocks(key_storage.read(path)):

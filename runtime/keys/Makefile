@@ -11,19 +11,21 @@ COMPILE = $(CC) -std=gnu17 -D_GNU_SOURCE -Wall -Wextra -Werror -iquote . $(CPPFL
 
 .PHONY: all install clean
 
-all: $(BUILD)/honeyfarm.so $(BUILD)/key-service
+all: $(BUILD)/honeyfarm.so $(BUILD)/key-service $(BUILD)/try-key
 
 $(BUILD)/honeyfarm.so: $(PROVIDER) $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -shared -Wl,-z,now,-z,defs -o $@ $(PROVIDER) -lcrypto
 
 $(BUILD)/key-service: $(SERVICE) $(HEADERS)
+$(BUILD)/try-key: trial/main.c
+$(BUILD)/key-service $(BUILD)/try-key:
 	@mkdir -p $(@D)
-	$(COMPILE) -Wl,-z,now -o $@ $(SERVICE) -lcrypto
+	$(COMPILE) -Wl,-z,now -o $@ $(filter %.c,$^) -lcrypto
 
 install: all
 	install -D -m 644 -t $(DESTDIR)$(MODULES) $(BUILD)/honeyfarm.so
-	install -D -t $(DESTDIR)$(PREFIX)/libexec/honeyfarm $(BUILD)/key-service
+	install -D -t $(DESTDIR)$(PREFIX)/libexec/honeyfarm $(BUILD)/key-service $(BUILD)/try-key
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system units/*.service units/*.socket
 	for unit in units/*.service; do \
 		install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system/$${unit#*/}.d units/sandbox.conf || exit 1; done

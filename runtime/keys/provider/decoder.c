@@ -48,19 +48,19 @@ static int decode(void *library, OSSL_CORE_BIO *input, int selection, OSSL_CALLB
                   OSSL_PASSPHRASE_CALLBACK *ask, void *asked)
 {
     (void)selection, (void)ask, (void)asked;
-    struct hk_key *key = read_block(library, input);
+    struct hk_reference found = {.key = read_block(library, input)};
     /* Success with nothing delivered lets the next decoder try. */
-    if (!key)
+    if (!found.key)
         return 1;
     int type = OSSL_OBJECT_PKEY;
     OSSL_PARAM object[] = {
         OSSL_PARAM_construct_int(OSSL_OBJECT_PARAM_TYPE, &type),
-        OSSL_PARAM_construct_utf8_string(OSSL_OBJECT_PARAM_DATA_TYPE, (char *)EVP_PKEY_get0_type_name(key->public), 0),
-        OSSL_PARAM_construct_octet_string(OSSL_OBJECT_PARAM_REFERENCE, &key, sizeof key),
+        OSSL_PARAM_construct_utf8_string(OSSL_OBJECT_PARAM_DATA_TYPE, (char *)EVP_PKEY_get0_type_name(found.key->public), 0),
+        OSSL_PARAM_construct_octet_string(OSSL_OBJECT_PARAM_REFERENCE, &found, sizeof found),
         OSSL_PARAM_END,
     };
     int delivered = deliver(object, receiver);
-    hk_key_free(key);
+    hk_key_free(found.key);
     return delivered;
 }
 

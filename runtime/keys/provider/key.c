@@ -29,11 +29,11 @@ void hk_key_free(struct hk_key *key)
 /* Takes the key over from the decoder. */
 static void *load(const void *reference, size_t size)
 {
-    struct hk_key **held = (struct hk_key **)reference, *key = NULL;
-    if (size == sizeof key) {
-        key = *held;
-        *held = NULL;
-    }
+    struct hk_reference *held = (struct hk_reference *)reference;
+    if (size != sizeof *held)
+        return NULL;
+    struct hk_key *key = held->key;
+    held->key = NULL;
     return key;
 }
 

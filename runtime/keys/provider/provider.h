@@ -17,6 +17,15 @@ struct hk_key {
     EVP_PKEY *public;
 };
 
+/*
+ * How the decoder hands a key on. OSSL_STORE offers it to OpenSSL's own provider as well, which would take
+ * anything of a pointer's size for a key of its own.
+ */
+struct hk_reference {
+    struct hk_key *key;
+    char unlike_a_pointer;
+};
+
 struct hk_key *hk_key_parse(OSSL_LIB_CTX *library, const uint8_t *bytes, size_t size);
 void hk_key_free(struct hk_key *key);
 
