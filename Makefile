@@ -7,7 +7,7 @@ TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools lxd packages image nodes
+.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools receivers lxd packages image nodes
 .NOTPARALLEL:
 # With a shell of its own, make finds commands on the PATH above.
 SHELL := /bin/bash
@@ -59,7 +59,7 @@ lint: tools ## Run the linters
 	make -C runtime/decoy-init
 	ansible-lint
 
-unit: tools ## Run the tests that need no lab
+unit: receivers ## Run the tests that need no lab
 	make -C runtime/lib test
 	make -C runtime/keys test
 	cd runtime && go test ./...
@@ -76,6 +76,9 @@ host:
 
 tools: host ## Install the pinned tools in .venv
 	@scripts/install-tools.sh
+
+receivers: tools
+	@scripts/install-receivers.sh
 
 lxd: tools
 	@scripts/start-lxd.sh

@@ -12,6 +12,7 @@ from typing import Any
 from ..plugin_utils import (
     acme,
     agent,
+    alerts,
     arming,
     balancing,
     catalogue,
@@ -43,6 +44,7 @@ class FilterModule:
         return {
             "check_acme_orders": _checked(acme.orders),
             "check_agent": _checked(agent.settings),
+            "check_alerts": _checked(alerts.settings),
             "check_armable": _checked(arming.armable),
             "check_balancer": _checked(balancing.settings),
             "check_certificates": _checked(secret_settings.certificates),

@@ -43,8 +43,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().StringVar(&o.root, "root", "/", "look for honeyfarm's files below this `folder`, such as a mounted disk")
 	root.AddCommand(statusCommand(o), sessionsCommand(o), showCommand(o), offCommand(o), onCommand(o), agentCommand(o), reloadCommand(o), checkCommand(o), patchCommand(), keysCommand())
-	root.AddCommand(lagCommand(o))
 	root.AddCommand(consoleCommand(o), exportCommand(o))
+	root.AddCommand(lagCommand(o), metricsCommand(o), testAlertCommand(o), muteCommand(o), mutesCommand(o), unmuteCommand(o), indicatorsCommand(o))
 	root.PersistentFlags().BoolVar(&o.local, "local", false, "on a monitor that is also a web node, speak of this node and not of the farm")
 	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {

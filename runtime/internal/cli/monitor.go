@@ -21,7 +21,7 @@ import (
 const monitorMemory = 96 << 20
 
 // monitorParts run in the monitor, beside collection.
-var monitorParts = []monitor.Part{console.Part}
+var monitorParts = []monitor.Part{alertsPart, console.Part}
 
 func (o *options) monitorPaths() monitor.Paths { return monitor.PathsUnder(o.root) }
 

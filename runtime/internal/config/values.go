@@ -12,7 +12,7 @@ import (
 	"honeyfarm/internal/source"
 )
 
-// Duration is written as seconds or with a unit: 300, 5m, 75ms.
+// Duration is written as seconds or with a unit: 300, 5m, 75ms, 7d.
 type Duration struct{ time.Duration }
 
 // UnmarshalText reads a duration.
@@ -20,6 +20,8 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 	value := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
 	if _, err := strconv.ParseFloat(value, 64); err == nil {
 		value += "s"
+	} else if days, err := strconv.ParseFloat(strings.TrimSuffix(value, "d"), 64); err == nil {
+		value = fmt.Sprintf("%fh", days*24)
 	}
 	if d.Duration, err = time.ParseDuration(value); err != nil {
 		return fmt.Errorf("%q is no duration: write seconds, or a value such as 90s or 5m", text)

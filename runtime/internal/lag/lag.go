@@ -116,6 +116,15 @@ func UnpatchedProblem(p Package) string {
 		"build the packages again, and run upgrade.yml.", p.Name, p.Installed)
 }
 
+// UpdateProblem says how to get a server's newer version.
+func UpdateProblem(p Package) string {
+	cure := "run upgrade.yml"
+	if !isOurs(p.Available) {
+		cure = "build the packages again, and " + cure
+	}
+	return fmt.Sprintf("%s %s is out, and %s is installed: %s.", p.Name, p.Available, p.Installed, cure)
+}
+
 func (r Report) problems() []string {
 	problems := []string{}
 	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
@@ -124,15 +133,10 @@ func (r Report) problems() []string {
 	}
 	told := map[string]bool{}
 	for _, p := range r.Updates {
-		if told[p.Source] {
-			continue
+		if !told[p.Source] {
+			add("%s", UpdateProblem(p))
 		}
 		told[p.Source] = true
-		cure := "run upgrade.yml"
-		if !isOurs(p.Available) {
-			cure = "build the packages again, and run upgrade.yml"
-		}
-		add("%s %s is out, and %s is installed: %s.", p.Name, p.Available, p.Installed, cure)
 	}
 	if r.ListsUpdated.IsZero() {
 		add("apt has no lists of Debian's packages, so updates go unseen: run apt-get update.")

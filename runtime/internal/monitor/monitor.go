@@ -69,7 +69,7 @@ func Run(ctx context.Context, paths Paths, parts []Part, ready func(*Hub)) error
 	if err != nil {
 		return err
 	}
-	h := &Hub{Paths: paths, Settings: settings, Rules: settings.rules(), Credentials: link.Credentials(paths.PKI), commands: http.NewServeMux()}
+	h := &Hub{Paths: paths, Settings: settings, Rules: settings.Rules(), Credentials: link.Credentials(paths.PKI), commands: http.NewServeMux()}
 	if err := errors.Join(os.MkdirAll(paths.State, 0o700), os.MkdirAll(paths.Run, 0o700), os.MkdirAll(paths.Log, 0o750)); err != nil {
 		return err
 	}

@@ -115,7 +115,8 @@ func (s Settings) limits() store.Limits {
 	return store.Limits{Age: s.MaxAge.Duration, Size: int64(s.MaxSize), DecoyHostSize: int64(s.MaxSize) / 4 / max(hosts, 1)}
 }
 
-func (s Settings) rules() (rules severity.Rules) {
+// Rules says which networks are the operator's own.
+func (s Settings) Rules() (rules severity.Rules) {
 	if s.InternalNetworks != nil {
 		rules.Internal = []netip.Prefix{}
 	}

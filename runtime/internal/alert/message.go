@@ -1,0 +1,138 @@
+package alert
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"honeyfarm/internal/event"
+	"honeyfarm/internal/health"
+	"honeyfarm/internal/mask"
+	"honeyfarm/internal/severity"
+	"honeyfarm/internal/source"
+	"honeyfarm/internal/text"
+)
+
+// The actions that the monitor adds to those of events and of health checks.
+const (
+	actionDigest    = "digest"
+	actionRecovered = "recovered"
+	actionTest      = "test-alert"
+)
+
+// maxDetail bounds what a message quotes of a node.
+const maxDetail = 500
+
+// message is what an output is sent, before it is put in the output's format.
+type message struct {
+	Event *event.Event   `json:"event"`
+	Level severity.Level `json:"level"`
+	// Title holds nothing that an attacker wrote, so chat programs may read it as markup.
+	Title  string  `json:"title"`
+	Detail string  `json:"detail,omitempty"`
+	Digest *Digest `json:"digest,omitempty"`
+	// Sequence is the event's place in the store.
+	Sequence int64 `json:"sequence,omitempty"`
+}
+
+var (
+	cveName   = regexp.MustCompile(`^CVE-[0-9]{4}-[0-9]{4,12}$`)
+	plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+)
+
+// matching returns s if it has the expected shape. Whoever holds a decoy host writes all of its events' fields.
+func matching(shape *regexp.Regexp, s, otherwise string) string {
+	if shape.MatchString(s) {
+		return s
+	}
+	return otherwise
+}
+
+// sourceOf returns the attacker that an event belongs to, or "".
+func sourceOf(e *event.Event) string {
+	if address, err := source.Parse(e.Source.IP); err == nil {
+		return source.String(source.Of(address))
+	}
+	return ""
+}
+
+func isAttack(e *event.Event) bool {
+	action := e.Event.Action
+	return action == event.Diverted || action == event.Refused || action == event.Observed
+}
+
+var deeds = map[string]string{
+	event.Diverted:            "%[1]s tried %[2]s on %[3]s, and was diverted",
+	event.Refused:             "%[1]s tried %[2]s on %[3]s, and got the plain patch",
+	event.Observed:            "%[1]s tried %[2]s on %[3]s, and was observed",
+	event.HoneytokenUsed:      "%[1]s used a credential from a decoy on %[3]s",
+	event.CommandRun:          "%[1]s ran a command in a decoy on %[3]s",
+	event.FileLeft:            "%[1]s left a file in a decoy on %[3]s",
+	event.ConnectionAttempted: "%[1]s tried to connect out of a decoy on %[3]s",
+	event.NameLookedUp:        "%[1]s looked up a name in a decoy on %[3]s",
+	event.SessionEnded:        "The session of %[1]s ended on %[3]s",
+}
+
+func ofEvent(e *event.Event, level severity.Level, sequence int64) message {
+	node := matching(plainWord, e.Host.Name, "a node")
+	title := matching(plainWord, strings.ReplaceAll(e.Event.Action, ".", "-"), "An event") + " on " + node
+	if deed, known := deeds[e.Event.Action]; known {
+		who := cmp.Or(sourceOf(e), "an unknown source")
+		if e.Honeyfarm.SelfTest {
+			who = "the self-test at " + who
+		} else if level == severity.High {
+			who += " (internal)"
+		}
+		title = fmt.Sprintf(deed, who, matching(cveName, e.Vulnerability.ID, "an attack"), node)
+	}
+	return message{Event: mask.Event(e), Level: level, Title: title, Sequence: sequence}
+}
+
+// notice makes a message that does not come from an event.
+func notice(action, node string, now time.Time, level severity.Level, title string) message {
+	e := event.New(action)
+	e.Timestamp, e.Event.Kind, e.Host.Name = now.UTC(), "alert", node
+	return message{Event: e, Level: level, Title: title}
+}
+
+var faults = map[health.Check]struct {
+	level           severity.Level
+	failed, recover string
+}{
+	health.Silent:      {severity.High, "%s does not answer the monitor", "%s answers the monitor again"},
+	health.SelfTesting: {severity.High, "%s failed its self-test, and may not divert attacks", "%s passes its self-test again"},
+	health.Certificate: {severity.High, "The farm's certificate for %s is running out", "The farm's certificate for %s was renewed"},
+	health.Unpatched:   {severity.High, "%s has lost its honey-patches", "%s has its honey-patches again"},
+	health.Behind:      {severity.Medium, "The server on %s has an update waiting", "The server on %s is up to date again"},
+}
+
+func ofFinding(finding health.Finding, now time.Time) message {
+	fault, node := faults[finding.Check], matching(plainWord, finding.Node, "a node")
+	if !finding.Failed {
+		m := notice(actionRecovered, finding.Node, now, severity.Info, fmt.Sprintf(fault.recover, node))
+		m.Event.Event.Kind, m.Event.Event.Reason = "event", string(finding.Check)
+		return m
+	}
+	m := notice(string(finding.Check), finding.Node, now, fault.level, fmt.Sprintf(fault.failed, node))
+	m.Detail = text.Clip(mask.Text(strings.TrimSpace(finding.Detail)), maxDetail)
+	return m
+}
+
+// fit makes s one printable line, escapes it, and cuts it to limit bytes without splitting an escape.
+func fit(s string, escape *strings.Replacer, limit int) string {
+	if whole := escape.Replace(text.Safe(text.Clip(s, limit+1))); len(whole) <= limit {
+		return whole
+	}
+	const more = "..."
+	var cut strings.Builder
+	for _, character := range strings.Split(text.Clip(s, limit), "") {
+		escaped := escape.Replace(text.Safe(character))
+		if cut.Len()+len(escaped) > limit-len(more) {
+			break
+		}
+		cut.WriteString(escaped)
+	}
+	return cut.String() + more
+}
