@@ -5,7 +5,7 @@ export MOLECULE_GLOB := molecule/*/molecule.yml
 
 TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
-TEST_PACKAGES := chromium gcc git libc6-dev libssl-dev nmap openssl pebble
+TEST_PACKAGES := chromium gcc git libc6-dev libhyperscan-dev libssl-dev nmap openssl pebble
 
 .PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools receivers lxd packages image nodes
 .NOTPARALLEL:

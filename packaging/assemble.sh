@@ -14,7 +14,7 @@ find "$(dirname "$1")" -name '*.tar' -mtime +30 -delete
 manifest=$(basename --multiple --suffix .tar "$@")
 [[ $(cat manifest 2>/dev/null) != "$manifest" || ! -f packages/Release.gpg ]] || exit 0
 
-rm -rf manifest decoy index packages packages.tar stock unredacted
+rm -rf manifest decoy headers index packages packages.tar stock unredacted
 for result; do
     tar --extract --no-same-owner --file "$result"
 done

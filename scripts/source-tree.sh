@@ -18,7 +18,7 @@ type quilt dpkg-source >/dev/null || fail "run: apt-get install quilt && apt-get
 
 enter_patched_source "$package"
 cp --recursive "$SOURCES/runtime/glue/$package" honeyfarm
-cp "$SOURCES/runtime/lib/include/honeyfarm.h" honeyfarm/
+cp "$SOURCES"/runtime/lib/include/*.h honeyfarm/
 if [[ $package == nginx ]]; then
     debian/rules config.arch.bin
 else

@@ -30,6 +30,14 @@ changelog_entry "$1" "$base" 'urgency=medium, binary-only=yes' "$(dpkg-parsechan
 mv ../changelog debian/changelog
 build_debs
 
+# Tests build their modules against these.
+case $1 in
+nginx) headers=(src/{core,event,event/*,http,http/*,os/unix}/*.h debian/build-bin/objs/*.h /usr/include/pcre2.h) ;;
+apache2) headers=({include,os/unix}/*.h /usr/include/apr-1.0/*.h) ;;
+lighttpd) headers=(config.h src/*.h) ;;
+esac
+install -D --mode 644 --target-directory "$RESULT/headers/$1" "${headers[@]}"
+
 # Those go into our repository too, since Debian drops a version once it has a newer one.
 mapfile -t independent < <(dh_listpackages --indep | grep -v -- '-doc$')
 ((${#independent[@]} == 0)) || (cd "$RESULT/packages" && apt-get download "${independent[@]/%/=$debian}")

@@ -15,7 +15,7 @@ SHARED = $(COMPILE) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -shared $(LD
 
 .PHONY: all unredacted install clean
 
-all: $(BUILD)/$(SONAME)
+all: $(BUILD)/$(SONAME) $(BUILD)/compile
 
 # For tests that must find the secrets which redaction removes. Never install it.
 unredacted: $(BUILD)/unredacted/$(SONAME)
@@ -25,7 +25,12 @@ $(BUILD)/$(SONAME) $(BUILD)/unredacted/$(SONAME): $(SOURCES) $(HEADERS)
 	@mkdir -p $(@D)
 	$(SHARED) -o $@ $(SOURCES) $(LIBS)
 
+$(BUILD)/compile: tools/compile.c $(HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lhs
+
 install: all
+	install -D $(BUILD)/compile $(DESTDIR)$(PREFIX)/libexec/honeyfarm/compile
 	install -D -m 644 $(BUILD)/$(SONAME) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libhoneyfarm.so
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include $(wildcard include/*.h)

@@ -8,7 +8,7 @@
   block:
     - name: Install the compilers
       ansible.builtin.apt:
-        name: [build-essential, bison, ccache, debhelper, libncurses-dev, libssl-dev, quilt]
+        name: [build-essential, bison, ccache, debhelper, libhyperscan-dev, libncurses-dev, libssl-dev, quilt]
 
     # The apt module cannot leave out what only the documentation needs.
     - name: Install the servers' build dependencies  # noqa: command-instead-of-module

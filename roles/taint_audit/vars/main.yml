@@ -21,6 +21,7 @@ __taint_audit_tools:
   - libexpat1-dev
   - libnghttp2-dev
   - libpcre2-dev
+  - libhyperscan-dev
   - libssl-dev
   - libtool
   - llvm-19

@@ -71,6 +71,7 @@ honeyfarm_act honeyfarm_send_file, honeyfarm_drop;
 #define HONEYFARM_SHOW_FILE(path) .act = honeyfarm_send_file, .facts = (path), .facts_size = sizeof(path)
 
 void honeyfarm_watch_tokens(void);
+void honeyfarm_inspect_requests(void);
 
 struct hf_request honeyfarm_describe(request_rec *r);
 struct hf_client honeyfarm_client(request_rec *r);

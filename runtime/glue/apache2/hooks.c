@@ -86,5 +86,6 @@ void honeyfarm_register_hooks(void)
     ap_hook_post_read_request(meet_marked_request, NULL, NULL, APR_HOOK_FIRST + 1);
     ap_hook_log_transaction(log_diversion, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     honeyfarm_watch_tokens();
+    honeyfarm_inspect_requests();
     ap_hook_handler(run_cgi_in_decoy, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
 }

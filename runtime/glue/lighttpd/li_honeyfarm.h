@@ -77,6 +77,10 @@ void honeyfarm_error_page(request_st *r, buffer *page);
 void honeyfarm_watch_head(const request_st *r);
 HONEYFARM_OPTIONAL void honeyfarm_watch_body(const request_st *r);
 
+/* The filter of signatures. Call when a request has its configuration, and when it is reset. */
+handler_t honeyfarm_inspect_head(request_st *r);
+HONEYFARM_OPTIONAL void honeyfarm_inspect_end(request_st *r);
+
 static inline struct hf_text honeyfarm_text(const buffer *b)
 {
     return b && b->used ? (struct hf_text){b->ptr, buffer_clen(b)} : (struct hf_text){"", 0};

@@ -30,11 +30,13 @@ static ngx_int_t add_variable(ngx_conf_t *cf)
 static ngx_int_t add_handlers(ngx_conf_t *cf)
 {
     ngx_http_core_main_conf_t *http = ngx_http_conf_get_module_main_conf(cf, ngx_http_core_module);
-    ngx_http_handler_pt *early = ngx_array_push(&http->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers);
+    ngx_http_handler_pt *early = ngx_array_push_n(&http->phases[NGX_HTTP_SERVER_REWRITE_PHASE].handlers, 2);
     ngx_http_handler_pt *late = ngx_array_push(&http->phases[NGX_HTTP_LOG_PHASE].handlers);
     if (early == NULL || late == NULL)
         return NGX_ERROR;
-    *early = ngx_honeyfarm_meet_marked;
+    early[0] = ngx_honeyfarm_inspect_head;
+    early[1] = ngx_honeyfarm_meet_marked;
+    ngx_honeyfarm_add_body_filter();
     *late = ngx_honeyfarm_watch_tokens;
     return NGX_OK;
 }

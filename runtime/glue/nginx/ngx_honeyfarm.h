@@ -32,6 +32,10 @@ void ngx_honeyfarm_find_client(ngx_http_request_t *r);
 
 ngx_int_t ngx_honeyfarm_watch_tokens(ngx_http_request_t *r);
 
+/* The filter of signatures. */
+ngx_int_t ngx_honeyfarm_inspect_head(ngx_http_request_t *r);
+void ngx_honeyfarm_add_body_filter(void);
+
 static inline struct hf_text ngx_honeyfarm_text(ngx_str_t string)
 {
     return (struct hf_text){(const char *)string.data, string.len};

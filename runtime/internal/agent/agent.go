@@ -23,6 +23,7 @@ import (
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/lag"
 	"honeyfarm/internal/learned"
+	"honeyfarm/internal/learning"
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/rundir"
@@ -68,6 +69,7 @@ type Agent struct {
 	sessions *session.Table
 	counts   counts
 	learned  *learned.Set
+	learner  *learning.Learner
 	calls    calls
 	latency  stopwatch
 	lag      atomic.Pointer[lag.Report]
@@ -157,9 +159,18 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 		return err
 	}
 	defer a.calls.close()
+	workers, err := a.run.ListenToWorkers()
+	if err != nil {
+		return err
+	}
+	defer workers.Close()
+	a.learner = a.newLearner()
 	if err := a.apply(settings); err != nil {
 		return err
 	}
+	var learning sync.WaitGroup
+	defer learning.Wait()
+	learning.Go(func() { a.learner.Run(ctx, workers) })
 	go accept(clones, maxClones, func(conn net.Conn) { a.answerClone(conn.(*net.UnixConn)) })
 	go accept(control, maxCommands, a.answerCommand)
 	go a.prepareDepartures(ctx)
@@ -197,6 +208,9 @@ func (a *Agent) apply(settings *config.Config) error {
 	a.log.Configure(settings.NodeName, int64(limits.EventLog))
 	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))
 	a.config.Store(settings)
+	if err := a.learner.Configure(settings.NodeName, settings.Signatures); err != nil {
+		return err
+	}
 	return a.run.SetPolicy(settings.Policy())
 }
 

@@ -62,9 +62,11 @@ type Status struct {
 	DecoyHosts     []fleet.Status    `json:"decoy_hosts"`
 	Listen         string            `json:"listen,omitempty"`
 	CertificateEnd time.Time         `json:"certificate_end,omitzero"`
-	CRIUError      string            `json:"criu_error,omitempty"`
-	Latency        Latencies         `json:"latency,omitzero"`
-	Lag            *lag.Report       `json:"lag,omitempty"`
+	// Sampled is how many ordinary requests are in the model that signatures are checked against.
+	Sampled   uint64      `json:"sampled"`
+	CRIUError string      `json:"criu_error,omitempty"`
+	Latency   Latencies   `json:"latency,omitzero"`
+	Lag       *lag.Report `json:"lag,omitempty"`
 }
 
 // Arming is the policy that workers act on.
@@ -154,6 +156,7 @@ func (a *Agent) status() Status {
 		status.DecoyHosts = append(status.DecoyHosts, host.Status())
 	}
 	status.CertificateEnd, _ = a.credentials.Expiry()
+	status.Sampled = a.learner.Sampled()
 	status.CRIUError, _ = a.criuFault.Load().(string)
 	status.Latency, status.Lag = a.latency.read(), a.lag.Load()
 	a.counts.mu.Lock()

@@ -153,6 +153,7 @@ func (d *diversion) begin() {
 	}
 	e := event.OfAttack(d.attack)
 	e.Honeyfarm.SomeoneElses = d.guard.SomeoneElses
+	e.Honeyfarm.AnomalyScore = d.learner.Diverted(d.attack, !d.guard.SomeoneElses && !d.selfTest)
 	d.session.Emit(e)
 	d.session.Record(d.attack.ID, recording.In, d.guard.Request)
 }

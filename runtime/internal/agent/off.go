@@ -25,6 +25,7 @@ func load(paths config.Paths) (*config.Config, error) {
 	settings, err := config.Load(paths.Config)
 	if err == nil && isOff(paths) {
 		settings.CVEs, settings.Banners, settings.Listen, settings.Decoy.PoolSize = nil, nil, "", 0
+		settings.Signatures.Mode = config.SignaturesOff
 	}
 	return settings, err
 }
@@ -32,7 +33,7 @@ func load(paths config.Paths) (*config.Config, error) {
 // SwitchOff makes the servers act as stock ones, now and after a reboot. It needs no agent, and ends no session.
 // The servers are disarmed even if the disk is too full for the switch to last.
 func SwitchOff(paths config.Paths) error {
-	return errors.Join(disk.Replace(offFile(paths), nil, 0o644, -1), rundir.Disarm(paths.Run))
+	return errors.Join(disk.Replace(offFile(paths), nil, 0o644, -1), rundir.Disarm(paths.Run), rundir.Unfilter(paths.Run))
 }
 
 // SwitchOn takes effect when the agent next reads its settings.

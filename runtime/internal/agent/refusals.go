@@ -40,7 +40,10 @@ func (a *Agent) logRefusals(attacks []wire.Attack, lost uint64) {
 	for i, attack := range attacks {
 		if attack.Reason == wire.Honeytoken {
 			a.logToken(attack)
+		} else if attack.OfSignature() {
+			a.learner.Matched(attack)
 		} else {
+			a.learner.Shun(attack)
 			a.count(attack)
 			a.log.Add(event.OfAttack(attack))
 		}

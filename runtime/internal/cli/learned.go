@@ -113,11 +113,15 @@ func printLearned(out io.Writer, items []learned.Item) error {
 		if !item.Expires.IsZero() && item.State != learned.Pinned && item.State != learned.Revoked {
 			expires = item.Expires.UTC().Format(time.DateTime)
 		}
-		var hits []string
-		for _, name := range slices.Sorted(maps.Keys(item.Hits)) {
-			hits = append(hits, fmt.Sprint(item.Hits[name], " ", name))
-		}
-		t.row(item.Kind, item.ID, string(item.State), expires, item.Origin, cmp.Or(strings.Join(hits, ", "), "0"), item.Reason)
+		t.row(item.Kind, item.ID, string(item.State), expires, item.Origin, describeHits(item.Hits), item.Reason)
 	}
 	return t.Flush()
+}
+
+func describeHits(counters map[string]uint64) string {
+	var hits []string
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
+		hits = append(hits, fmt.Sprint(counters[name], " ", name))
+	}
+	return cmp.Or(strings.Join(hits, ", "), "0")
 }

@@ -56,6 +56,7 @@ type Config struct {
 	KeepImages     string         `yaml:"keep_images"`
 	Monitor        Monitor        `yaml:"monitor"`
 	SelfTest       SelfTest       `yaml:"self_test"`
+	Signatures     Signatures     `yaml:"signatures"`
 	Decoy          decoy.Config   `yaml:"decoy"`
 }
 
@@ -99,7 +100,8 @@ func Default() *Config {
 			LocalWait: Duration{75 * time.Millisecond}, RemoteWait: Duration{220 * time.Millisecond},
 			SessionRecording: 16 << 20, Recordings: 1 << 30, EventLog: 256 << 20, CodeCache: 1 << 30,
 		},
-		Decoy: decoy.DefaultConfig(),
+		Signatures: defaultSignatures(),
+		Decoy:      decoy.DefaultConfig(),
 	}
 }
 
@@ -186,7 +188,7 @@ func (c *Config) validate() error {
 	_, _, err := net.SplitHostPort(c.Listen)
 	require(c.Listen == "" || err == nil, "listen is %q: write address:port", c.Listen)
 	require(c.KeepImages == "" || filepath.IsAbs(c.KeepImages), "keep_images is %q: give an absolute path", c.KeepImages)
-	return errors.Join(append(faults, c.validateRules(), c.Monitor.validate(), c.Decoy.Validate())...)
+	return errors.Join(append(faults, c.validateRules(), c.Monitor.validate(), c.Signatures.validate(), c.Decoy.Validate())...)
 }
 
 // Proxies returns the shared proxies.

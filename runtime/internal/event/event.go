@@ -27,6 +27,10 @@ const (
 	LimitReached        = "limit-reached"
 	FileLeft            = "file-left"
 	Erased              = "erased"
+	WorkerFaulted       = "worker-faulted"
+	SignatureLearned    = "signature-learned"
+	SignatureMatched    = "signature-matched"
+	SignatureBlocked    = "signature-blocked"
 	SessionEnded        = "session-ended"
 )
 
@@ -47,6 +51,9 @@ type Event struct {
 	Vulnerability struct {
 		ID string `json:"id"`
 	} `json:"vulnerability,omitzero"`
+	Rule struct {
+		ID string `json:"id"`
+	} `json:"rule,omitzero"`
 	Source      Endpoint `json:"source,omitzero"`
 	Destination Endpoint `json:"destination,omitzero"`
 	Network     struct {
@@ -83,17 +90,19 @@ type Event struct {
 		} `json:"hash,omitzero"`
 	} `json:"file,omitzero"`
 	Honeyfarm struct {
-		Version      int    `json:"version"`
-		Session      string `json:"session,omitempty"`
-		Placement    string `json:"placement,omitempty"`
-		DecoyHost    string `json:"decoy_host,omitempty"`
-		WebNode      string `json:"web_node,omitempty"`
-		Attack       string `json:"attack,omitempty"`
-		SomeoneElses bool   `json:"someone_elses,omitempty"`
-		SelfTest     bool   `json:"self_test,omitempty"`
-		Payload      string `json:"payload,omitempty"`
-		Truncated    bool   `json:"truncated,omitempty"`
-		Dropped      uint64 `json:"dropped,omitempty"`
+		Version      int     `json:"version"`
+		Session      string  `json:"session,omitempty"`
+		Placement    string  `json:"placement,omitempty"`
+		DecoyHost    string  `json:"decoy_host,omitempty"`
+		WebNode      string  `json:"web_node,omitempty"`
+		Attack       string  `json:"attack,omitempty"`
+		SomeoneElses bool    `json:"someone_elses,omitempty"`
+		SelfTest     bool    `json:"self_test,omitempty"`
+		Payload      string  `json:"payload,omitempty"`
+		AnomalyScore float64 `json:"anomaly_score,omitempty"`
+		FaultSite    string  `json:"fault_site,omitempty"`
+		Truncated    bool    `json:"truncated,omitempty"`
+		Dropped      uint64  `json:"dropped,omitempty"`
 	} `json:"honeyfarm"`
 }
 

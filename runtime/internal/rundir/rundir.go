@@ -87,10 +87,17 @@ func Listen(network, path string, mode fs.FileMode, gid int) (*net.UnixListener,
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Chown(staged, -1, gid), os.Chmod(staged, mode), os.Rename(staged, path)); err != nil {
-		return nil, errors.Join(fmt.Errorf("listen on %s: %w", path, err), listener.Close())
+	if err := publish(staged, path, mode, gid); err != nil {
+		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil
+}
+
+func publish(staged, path string, mode fs.FileMode, gid int) error {
+	if err := errors.Join(os.Chown(staged, -1, gid), os.Chmod(staged, mode), os.Rename(staged, path)); err != nil {
+		return fmt.Errorf("listen on %s: %w", path, err)
+	}
+	return nil
 }
 
 // overflow reads the count of refusals that found no room. The file is not mapped, since a server could shrink it.

@@ -66,7 +66,11 @@ func (r Rules) Of(e *event.Event) Level {
 	switch e.Event.Action {
 	case event.HoneytokenUsed:
 		return Critical
-	case event.Diverted, event.Refused, event.Observed:
+	case event.WorkerFaulted:
+		return High
+	case event.SignatureLearned:
+		return Medium
+	case event.Diverted, event.Refused, event.Observed, event.SignatureBlocked, event.SignatureMatched:
 		if r.IsInternal(e.Source.IP) {
 			return High
 		}

@@ -57,7 +57,7 @@ func (m Message) Attack() (Attack, error) {
 	switch {
 	case !ValidID(attack.ID):
 		return Attack{}, fmt.Errorf("the id %.40q is not 16 hex digits", attack.ID)
-	case !ValidCVE(attack.CVE) && (attack.Reason != Honeytoken || attack.CVE != "" || m.Kind != Refusal):
+	case !ValidCVE(attack.CVE) && (attack.Reason != Honeytoken && !attack.OfSignature() || attack.CVE != "" || m.Kind != Refusal):
 		return Attack{}, fmt.Errorf("%.40q is no CVE id", attack.CVE)
 	case attack.Reason != "" && !ValidReason(attack.Reason):
 		return Attack{}, fmt.Errorf("%.40q is no reason", attack.Reason)

@@ -12,6 +12,8 @@
 #define HF_POLICY_FILE HF_RUN_DIR "/policy"
 #define HF_BUDGET_FILE HF_RUN_DIR "/budget"
 #define HF_REFUSALS_FILE HF_RUN_DIR "/refusals"
+#define HF_FILTER_FILE HF_RUN_DIR "/filter"
+#define HF_LEARNING_SOCKET HF_RUN_DIR "/learning.sock"
 #define HF_AGENT_SOCKET HF_RUN_DIR "/agent.sock"
 
 #endif

@@ -1,9 +1,11 @@
 /* A clone while it serves its one connection. */
 #include "clone.h"
+#include "fault.h"
 #include "process.h"
 #include "report.h"
 
 #include <fcntl.h>
+#include <honeyfarm_filter.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +55,8 @@ _Noreturn void hf_clone_serve(struct hf_carry *carry, enum hf_role role, bool ma
     self.unsettled = role == HF_IN_DECOY;
     arrange_descriptors(carry);
     hf_set_nonblocking(carry->arrival.fd);
+    if (role == HF_IN_DECOY && strcmp(carry->replayed_cve, HF_REPLAY_CVE) == 0)
+        hf_fault_watch_replay(carry->agent);
     carry->serve(&carry->arrival);
     _exit(0);
 }
