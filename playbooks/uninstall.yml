@@ -1,5 +1,22 @@
 ---
 # Returns hosts to Debian's packages. Sites and balancers go on serving, and events and recordings stay.
+- name: End key custody
+  hosts: webservers:loadbalancers{{ ':key_hosts' if 'key_hosts' in groups | default([]) else '' }}
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Put the keys back in their files
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.key_custody
+        tasks_from: remove
+
+    - name: Remove the packages from hosts that had them for that alone
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.packages
+        tasks_from: remove
+      when: group_names | intersect(['webservers', 'decoy_hosts', 'monitors']) | length == 0
+
 - name: Give the web nodes Debian's server
   ansible.builtin.import_playbook: stock.yml
 

@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from figures import Figure, differences, ratios
-from lab_tools import CHECKOUT, run
+from lab_tools import run
+from stock import unpack_stock
 from timing import compile_c
 from waiting import until
 
@@ -60,16 +61,6 @@ class Load:
         lines += [f"Content-Length: {len(self.body.encode())}"] if self.body else []
         lines += [] if self.keep_alive else ["Connection: close"]
         return "\r\n".join([*lines, "", self.body])
-
-
-def unpack_stock(node, folder):
-    """Return binds that put Debian's own program and modules in place."""
-    debs = sorted((CHECKOUT / "build/stock" / node.program).glob("*.deb"))
-    assert debs, 'Debian\'s own packages are not in build/stock: run "make packages"'
-    for deb in debs:
-        node.run("dpkg-deb --extract /dev/stdin", folder, stdin=deb.read_bytes())
-    paths = [f"/usr/sbin/{node.program}", f"/usr/lib/{node.program}"]
-    return [f"{folder}{path}:{path}" for path in paths if node.host.file(folder + path).exists]
 
 
 def answers(url):

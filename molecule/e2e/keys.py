@@ -1,12 +1,15 @@
 """A server's own TLS keys, as needles."""
 
-import base64
 import hmac
 import re
 import struct
+from datetime import UTC, datetime, timedelta
 
+from ansible_collections.honeyfarm.deploy.plugins.module_utils import key_handles
 from clones import read_memory, search
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from farm import PORTS
 from lab_tools import CHECKOUT, run
 
@@ -16,6 +19,21 @@ SITE_KEY = "/etc/ssl/private/site.pem"
 def site_pem():
     """The lab's certificate and key. On a node, a handle stands in for the key."""
     return (CHECKOUT / ".state/lab-site.pem").read_bytes()
+
+
+def new_pem():
+    """A certificate and its P-256 key."""
+    key, name, now = (
+        ec.generate_private_key(ec.SECP256R1()),
+        x509.Name.from_rfc4514_string("CN=localhost"),
+        datetime.now(UTC),
+    )
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), x509.random_serial_number(), now, now + timedelta(1)
+    )
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    return builder.sign(key, hashes.SHA256()).public_bytes(pem) + private
 
 
 def key_in_server(node):
@@ -29,18 +47,29 @@ def both_orders(key):
     return [middle, middle[::-1]]
 
 
-def private_key_needles():
-    pem = site_pem()
+def private_parts(pem):
+    """A key's secret numbers, and lines of its text that hold some of them."""
     numbers = serialization.load_pem_private_key(pem, None).private_numbers()
-    parts = [numbers.d, numbers.p, numbers.q, numbers.dmp1, numbers.dmq1, numbers.iqmp]
-    lines = re.search(rb"PRIVATE KEY-----\n(.*?)\n-----END", pem, re.DOTALL)[1].splitlines()
-    # The early lines hold the modulus, which is public.
-    text = [lines[len(lines) // 2], lines[-3]]
-    assert all(len(base64.b64decode(line)) == 48 for line in text)
-    return {
-        "private key": [form for part in parts for form in both_orders(part.to_bytes((part.bit_length() + 7) // 8))],
-        "private key as text": text,
-    }
+    lines = key_handles.private_blocks(pem.decode())[0].encode().splitlines()[1:-1]
+    if isinstance(numbers, ec.EllipticCurvePrivateNumbers):
+        parts, text = [numbers.private_value], [lines[0][48:], lines[1][:24]]
+    else:
+        parts = [numbers.d, numbers.p, numbers.q, numbers.dmp1, numbers.dmq1, numbers.iqmp]
+        # The early lines hold the modulus, which is public.
+        text = [lines[len(lines) // 2], lines[-3]]
+    return [part.to_bytes((part.bit_length() + 7) // 8) for part in parts], text
+
+
+def private_key_needles():
+    parts, text = private_parts(site_pem())
+    return {"private key": [form for part in parts for form in both_orders(part)], "private key as text": text}
+
+
+def every_part(pem):
+    """Needles that find any 31 bytes in a row of a key's numbers, in either order."""
+    parts, text = private_parts(pem)
+    pieces = [part[at:][:16] for part in parts for at in [*range(0, len(part) - 16, 16), -16]]
+    return {"number": pieces + [piece[::-1] for piece in pieces], "text": text}
 
 
 def fetch_ticket(server):

@@ -9,12 +9,12 @@
 - name: Write the files
   ansible.builtin.import_tasks: write.yml
 
-- name: Have the server read them  # noqa: no-handler
+- name: Have the server read them
   ansible.builtin.debug:
     msg: The certificates have changed.
   changed_when: true
   notify: "{{ __key_custody_handler }}"
-  when: __key_custody_written is changed
+  when: __key_custody_written is changed or __key_custody_written.needs_restart
 
 - name: Restart the servers that have held a key, one node at a time
   ansible.builtin.include_tasks: restart.yml

@@ -23,7 +23,7 @@ __key_custody_unknown: >-
      | difference(__key_custody_pems | selectattr('pem') | rejectattr('keep') | map(attribute='path')) | sort }}
 __key_custody_spare: >-
   {{ ((webserver_certificates | default([]) + haproxy_certificates | default([]))
-      | honeyfarm.deploy.check_certificates('certificates')).value or [] }}
+      | honeyfarm.deploy.check_certificates('', acme_certificates | default([]), honeyfarm_state_dir | default(''))).value or [] }}
 __key_custody_plan: >-
   {{ __key_custody_pems | honeyfarm.deploy.check_custody_plan(
        __key_custody_found.texts | default({}),

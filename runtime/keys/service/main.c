@@ -78,7 +78,7 @@ int main(int argc, char **argv)
         errx(1, "key_custody_users may name at most %d users", USERS_MAX - 1);
     users = argv + 1;
     if (prctl(PR_SET_DUMPABLE, 0) || !hk_secret_memory_open())
-        err(1, "no secret memory; the kernel needs CONFIG_SECRETMEM, and before 6.5 the option secretmem.enable=1");
+        err(1, "no secret memory; see LimitMEMLOCK");
     OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, NULL);
 
     /* Two more than can run, for callers that are slow to speak. Stacks get at most a quarter of a small allowance. */

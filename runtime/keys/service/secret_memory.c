@@ -1,6 +1,8 @@
 /* OpenSSL's own secure heap would not do: Montgomery contexts, parsers and stacks hold key material outside it. */
 #include "secret_memory.h"
 
+#include <err.h>
+#include <errno.h>
 #include <openssl/crypto.h>
 #include <pthread.h>
 #include <string.h>
@@ -77,16 +79,30 @@ static void *resize(void *data, size_t size, const char *file, int line)
     return grown;
 }
 
+static void *map_secret(size_t size)
+{
+    int fd = (int)syscall(SYS_memfd_secret, 0);
+    /* A container on an older host, such as the lab on Debian 12. */
+    if (fd < 0 && errno == ENOSYS) {
+        warnx("this kernel has no memfd_secret, so root can read the keys' memory; before 6.5, boot with secretmem.enable=1");
+        void *plain = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        return plain == MAP_FAILED || mlock2(plain, size, MLOCK_ONFAULT) ? MAP_FAILED : plain;
+    }
+    if (fd < 0)
+        return MAP_FAILED;
+    void *secret = ftruncate(fd, (off_t)size) ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    /* Root could take a copy of an open descriptor, and map it. */
+    close(fd);
+    return secret;
+}
+
 bool hk_secret_memory_open(void)
 {
     struct rlimit lockable;
-    int fd = (int)syscall(SYS_memfd_secret, 0);
-    if (fd < 0 || getrlimit(RLIMIT_MEMLOCK, &lockable))
+    if (getrlimit(RLIMIT_MEMLOCK, &lockable))
         return false;
     capacity = lockable.rlim_cur < MOST ? lockable.rlim_cur / PAGE * PAGE : MOST;
-    bottom = ftruncate(fd, (off_t)capacity) ? MAP_FAILED : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    /* Root could take a copy of an open descriptor, and map it. */
-    close(fd);
+    bottom = map_secret(capacity);
     if (bottom == MAP_FAILED)
         return false;
     top = bottom + capacity;

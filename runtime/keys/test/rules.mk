@@ -11,7 +11,7 @@ FUZZ_TARGETS := $(basename $(notdir $(wildcard test/fuzz_*.c)))
 .PHONY: test fuzz
 .SECONDARY:
 
-test: $(addprefix $(TESTS)/,test_signing $(FUZZ_TARGETS))
+test: $(addprefix $(TESTS)/,test_crowding test_signing $(FUZZ_TARGETS))
 	cd $(TESTS) && for test in $(^F); do ./$$test 2>$$test.log || { tail -n 40 $$test.log; exit 1; }; done
 	@echo "keys: $(words $^) passed, 0 failed"
 
