@@ -105,8 +105,7 @@ def ask_both(their, raw):
 def test_preflight_lists_every_blocker_and_changes_nothing(their):
     drop_in = "/etc/systemd/system/nginx.service.d"
     lines = ["RestrictNamespaces=yes", "ProtectSystem=strict", "SystemCallFilter=~setns"]
-    sandbox = "
-".join(["[Service]", *lines])
+    sandbox = "\n".join(["[Service]", *lines])
     their.host.sh(f"mkdir {drop_in}; cat >{drop_in}/sandbox.conf; systemctl daemon-reload", stdin=sandbox)
     their.host.sh("apt-mark hold nginx; cp /var/lib/dpkg/status /root/status")
     their.host.sh(
