@@ -39,6 +39,11 @@
         tasks_from: preflight
       when: acme_certificates | default([]) | length > 0
 
+    - name: Check the heap guard's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.heap_guard
+        tasks_from: preflight
+
     - name: Check what is to be armed
       ansible.builtin.import_role:
         name: honeyfarm.deploy.honeypatch

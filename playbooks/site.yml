@@ -45,6 +45,12 @@
         name: honeyfarm.deploy.lab_site
       when: lab_site_enabled | bool
 
+    # Before the server, which then starts guarded on a new node.
+    - name: Guard the heap
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.heap_guard
+      tags: [heap_guard]
+
     - name: Run the web server
       ansible.builtin.import_role:
         name: honeyfarm.deploy.webserver

@@ -17,6 +17,16 @@
         tasks_from: remove
       when: group_names | intersect(['webservers', 'decoy_hosts', 'monitors']) | length == 0
 
+- name: Take the heap guard out of the web nodes
+  hosts: webservers
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Turn the heap guard off
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.heap_guard
+        tasks_from: remove
+
 - name: Give the web nodes Debian's server
   ansible.builtin.import_playbook: stock.yml
 
@@ -50,4 +60,4 @@
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: [/etc/honeyfarm, /run/honeyfarm]
+      loop: [/etc/honeyfarm, /run/honeyfarm, /run/honeyfarm-heap]

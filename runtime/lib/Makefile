@@ -38,4 +38,5 @@ install: all
 clean:
 	rm -rf $(BUILD)
 
+include heap/rules.mk
 -include test/rules.mk

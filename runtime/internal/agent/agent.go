@@ -21,6 +21,7 @@ import (
 	"honeyfarm/internal/criu"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/event"
+	"honeyfarm/internal/heap"
 	"honeyfarm/internal/lag"
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/learning"
@@ -70,6 +71,7 @@ type Agent struct {
 	counts   counts
 	learned  *learned.Set
 	learner  *learning.Learner
+	heap     *heap.Guard
 	calls    calls
 	latency  stopwatch
 	lag      atomic.Pointer[lag.Report]
@@ -165,6 +167,11 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 	}
 	defer workers.Close()
 	a.learner = a.newLearner()
+	overflows, err := a.openHeapGuard()
+	if err != nil {
+		return err
+	}
+	defer overflows.Close()
 	if err := a.apply(settings); err != nil {
 		return err
 	}
@@ -175,6 +182,7 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 	go accept(control, maxCommands, a.answerCommand)
 	go a.prepareDepartures(ctx)
 	go a.watchLag(ctx)
+	go a.serveHeapGuard(ctx, overflows)
 	ready(a)
 	a.collectRefusals(ctx)
 	return nil
@@ -207,6 +215,7 @@ func (a *Agent) apply(settings *config.Config) error {
 	a.fleet.Configure(settings.DecoyHosts)
 	a.log.Configure(settings.NodeName, int64(limits.EventLog))
 	a.store.SetLimits(int64(limits.SessionRecording), int64(limits.Recordings))
+	report("the heap guard keeps its old settings", a.heap.Configure(settings.HeapGuard, settings.NodeName, settings.Decoy.Owner))
 	a.config.Store(settings)
 	if err := a.learner.Configure(settings.NodeName, settings.Signatures); err != nil {
 		return err

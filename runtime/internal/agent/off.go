@@ -8,6 +8,7 @@ import (
 
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/disk"
+	"honeyfarm/internal/heap"
 	"honeyfarm/internal/rundir"
 )
 
@@ -26,6 +27,7 @@ func load(paths config.Paths) (*config.Config, error) {
 	if err == nil && isOff(paths) {
 		settings.CVEs, settings.Banners, settings.Listen, settings.Decoy.PoolSize = nil, nil, "", 0
 		settings.Signatures.Mode = config.SignaturesOff
+		settings.HeapGuard.Enabled = false
 	}
 	return settings, err
 }
@@ -33,7 +35,7 @@ func load(paths config.Paths) (*config.Config, error) {
 // SwitchOff makes the servers act as stock ones, now and after a reboot. It needs no agent, and ends no session.
 // The servers are disarmed even if the disk is too full for the switch to last.
 func SwitchOff(paths config.Paths) error {
-	return errors.Join(disk.Replace(offFile(paths), nil, 0o644, -1), rundir.Disarm(paths.Run), rundir.Unfilter(paths.Run))
+	return errors.Join(disk.Replace(offFile(paths), nil, 0o644, -1), rundir.Disarm(paths.Run), rundir.Unfilter(paths.Run), heap.Disable(heap.Folder(paths)))
 }
 
 // SwitchOn takes effect when the agent next reads its settings.

@@ -48,6 +48,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.PersistentFlags().BoolVar(&o.local, "local", false, "on a monitor that is also a web node, speak of this node and not of the farm")
 	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""))
 	root.AddCommand(signaturesCommand(o))
+	root.AddCommand(heapCommand(o))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

@@ -57,6 +57,7 @@ type Config struct {
 	Monitor        Monitor        `yaml:"monitor"`
 	SelfTest       SelfTest       `yaml:"self_test"`
 	Signatures     Signatures     `yaml:"signatures"`
+	HeapGuard      HeapGuard      `yaml:"heap_guard"`
 	Decoy          decoy.Config   `yaml:"decoy"`
 }
 
@@ -101,6 +102,7 @@ func Default() *Config {
 			SessionRecording: 16 << 20, Recordings: 1 << 30, EventLog: 256 << 20, CodeCache: 1 << 30,
 		},
 		Signatures: defaultSignatures(),
+		HeapGuard:  DefaultHeapGuard(),
 		Decoy:      decoy.DefaultConfig(),
 	}
 }
@@ -188,7 +190,7 @@ func (c *Config) validate() error {
 	_, _, err := net.SplitHostPort(c.Listen)
 	require(c.Listen == "" || err == nil, "listen is %q: write address:port", c.Listen)
 	require(c.KeepImages == "" || filepath.IsAbs(c.KeepImages), "keep_images is %q: give an absolute path", c.KeepImages)
-	return errors.Join(append(faults, c.validateRules(), c.Monitor.validate(), c.Signatures.validate(), c.Decoy.Validate())...)
+	return errors.Join(append(faults, c.validateRules(), c.Monitor.validate(), c.Signatures.validate(), c.HeapGuard.validate(), c.Decoy.Validate())...)
 }
 
 // Proxies returns the shared proxies.

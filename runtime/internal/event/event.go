@@ -103,6 +103,7 @@ type Event struct {
 		FaultSite    string  `json:"fault_site,omitempty"`
 		Truncated    bool    `json:"truncated,omitempty"`
 		Dropped      uint64  `json:"dropped,omitempty"`
+		Heap         *Heap   `json:"heap,omitempty"`
 	} `json:"honeyfarm"`
 }
 

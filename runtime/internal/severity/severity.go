@@ -68,6 +68,8 @@ func (r Rules) Of(e *event.Event) Level {
 		return Critical
 	case event.WorkerFaulted:
 		return High
+	case event.HeapOverflow:
+		return High
 	case event.SignatureLearned:
 		return Medium
 	case event.Diverted, event.Refused, event.Observed, event.SignatureBlocked, event.SignatureMatched:
