@@ -42,8 +42,10 @@ type outlet struct {
 
 	judged, retry time.Time
 	backoff       time.Duration
-	rejections    int
-	lastFault     map[string]string
+	// rejections are those of the message with the id rejectedID. A more severe one can overtake it.
+	rejections int
+	rejectedID string
+	lastFault  map[string]string
 
 	sent, failed, dropped atomic.Uint64
 	waiting, cursor       atomic.Int64
@@ -209,6 +211,9 @@ func (o *outlet) deliver(ctx context.Context) {
 	o.sent.Add(uint64(count))
 	if err != nil {
 		o.failed.Add(1)
+		if id := (*queue)[0].Event.Event.ID; id != o.rejectedID {
+			o.rejectedID, o.rejections = id, 0
+		}
 		if _, bad := errors.AsType[rejected](err); bad {
 			o.rejections++
 		}
@@ -218,7 +223,7 @@ func (o *outlet) deliver(ctx context.Context) {
 			o.retry = time.Now().Add(max(o.backoff, min(asked.wait, maxBusy)))
 			return
 		}
-		slog.Error("an output rejects a message, which is dropped", "output", o.Name, "id", (*queue)[0].Event.Event.ID)
+		slog.Error("an output rejects a message, which is dropped", "output", o.Name, "id", o.rejectedID)
 		o.dropped.Add(1)
 		count = 1
 	}

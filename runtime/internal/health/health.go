@@ -39,6 +39,21 @@ func (f Farm) WithNodes(ctx context.Context, from *store.Store) (Farm, error) {
 	return f, err
 }
 
+// Certificates returns when each machine's certificate ends. A monitor that is also a node has two, and the earlier counts.
+func (f Farm) Certificates() map[string]time.Time {
+	ends := map[string]time.Time{}
+	add := func(name string, end time.Time) {
+		if other, known := ends[name]; !end.IsZero() && (!known || end.Before(other)) {
+			ends[name] = end
+		}
+	}
+	add(f.Monitor, f.CertificateEnd)
+	for _, node := range f.Nodes {
+		add(node.Name, node.CertificateEnd)
+	}
+	return ends
+}
+
 // Check names something that can be wrong with a node. It is the action of the alert.
 type Check string
 
@@ -69,13 +84,10 @@ func (f Farm) Judge(limits Limits, now time.Time) []Finding {
 	note := func(node string, check Check, failed bool, detail string) {
 		findings = append(findings, Finding{node, check, failed, detail})
 	}
-	certificate := func(node string, end time.Time) {
-		if !end.IsZero() {
-			note(node, Certificate, end.Sub(now) < limits.Certificate,
-				fmt.Sprintf("It is valid until %s. Run site.yml to renew it.", end.UTC().Format(time.RFC3339)))
-		}
+	for node, end := range f.Certificates() {
+		note(node, Certificate, end.Sub(now) < limits.Certificate,
+			fmt.Sprintf("It is valid until %s. Run site.yml to renew it.", end.UTC().Format(time.RFC3339)))
 	}
-	certificate(f.Monitor, f.CertificateEnd)
 	for _, node := range f.Nodes {
 		// A node is not to blame for the time that the monitor was down.
 		if node.Up {
@@ -86,7 +98,6 @@ func (f Farm) Judge(limits Limits, now time.Time) []Finding {
 		if !node.SelfTest.Time.IsZero() && node.Up {
 			note(node.Name, SelfTesting, !node.SelfTest.Passed, node.SelfTest.Error)
 		}
-		certificate(node.Name, node.CertificateEnd)
 		if node.Agent != nil && node.Agent.Lag != nil {
 			report := node.Agent.Lag
 			var lost, behind string

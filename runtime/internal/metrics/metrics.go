@@ -49,7 +49,9 @@ func (source Source) Collect(out chan<- prometheus.Metric) {
 	for _, node := range snapshot.Nodes {
 		series{out, prometheus.Labels{"node": node.Name}}.node(node)
 	}
-	series{out, prometheus.Labels{"node": snapshot.Monitor}}.certificate(snapshot.CertificateEnd)
+	for node, end := range snapshot.Certificates() {
+		series{out, prometheus.Labels{"node": node}}.moment("certificate_expiry", "When the certificate for the farm's own links ends.", end)
+	}
 	if usage := snapshot.Store; usage != nil {
 		series{out, nil}.gauge("store_bytes", "Disk space of the monitor's store.", float64(usage.Bytes))
 		series{out, nil}.gauge("store_limit_bytes", "The size at which the store evicts.", float64(usage.Limit))
@@ -146,10 +148,6 @@ func (s series) moment(name, help string, at time.Time) {
 	}
 }
 
-func (s series) certificate(end time.Time) {
-	s.moment("certificate_expiry", "When the node's certificate for the farm's own links ends.", end)
-}
-
 func (s series) dropped(where string, count uint64) {
 	s.with("where", where).counter("events_dropped_total", "Events that were lost, on the node or at the monitor.", count)
 }
@@ -160,7 +158,6 @@ func (s series) node(node health.Node) {
 		s.moment("self_test", "When the last self-test ran.", node.SelfTest.Time)
 		s.flag("self_test_passed", "1 if the last self-test was diverted.", node.SelfTest.Passed)
 	}
-	s.certificate(node.CertificateEnd)
 	status := node.Agent
 	if status == nil {
 		return

@@ -21,7 +21,7 @@ func farm(refused map[string]uint64) Source {
 	node.NodeState = store.NodeState{Name: "web-1", Up: true, CertificateEnd: time.Unix(1, 0), SelfTest: store.SelfTest{Time: time.Unix(1, 0)}}
 	node.Agent.Latency.Local.Buckets = [10]uint64{1, 2, 9: 4}
 	return func() Snapshot {
-		return Snapshot{health.Farm{Nodes: []health.Node{node}}, &store.Usage{}, []alert.Progress{{Name: "hook"}}}
+		return Snapshot{health.Farm{Monitor: "web-1", CertificateEnd: time.Unix(2, 0), Nodes: []health.Node{node}}, &store.Usage{}, []alert.Progress{{Name: "hook"}}}
 	}
 }
 
@@ -39,6 +39,7 @@ func TestValues(t *testing.T) {
 		`fallbacks_total{node="web-1",reason="pool-empty"} 3`, `fallbacks_total{node="web-1",reason="budget"} 0`,
 		`package_lag{kind="server",node="web-1"} 2`, `self_test_passed{node="web-1"} 0`, `apt_lists_timestamp_seconds{node="web-1"} 0`,
 		`diversion_duration_seconds_bucket{node="web-1",placement="local",le="0.002"} 3`,
+		`certificate_expiry_timestamp_seconds{node="web-1"} 1`,
 		`diversion_duration_seconds_count{node="web-1",placement="local"} 7`,
 	} {
 		if !strings.Contains(text, "honeyfarm_"+line+"\n") {
