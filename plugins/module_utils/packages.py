@@ -24,12 +24,13 @@ class Package(NamedTuple):
     source: str
     maintainer: str
     left_out: str
+    wanted: str
 
 
 def installed(*names: str) -> list[Package]:
     """Return those of the named packages, or of all, whose programs are on the node."""
-    fields = ("Package", "Version", "db:Status-Status", "source:Package", "Maintainer", "Honeyfarm-Left-Out")
-    layout = "\t".join(f"${{{field}}}" for field in fields)
+    fields = "Package Version db:Status-Status source:Package Maintainer Honeyfarm-Left-Out db:Status-Want"
+    layout = "\t".join(f"${{{field}}}" for field in fields.split())
     # dpkg-query fails when it does not know one of the names, and still lists the others.
     rows = run("dpkg-query", "--show", f"--showformat={layout}\n", *names).stdout.splitlines()
     packages = [Package(*row.split("\t")) for row in rows]

@@ -41,13 +41,12 @@ def foreign_packages(server: str) -> Iterator[str]:
     for each in packages.installed(f"{unit}*", f"lib{unit}-mod-*"):
         if each.source == unit and not any(domain in each.maintainer for domain in DEBIAN):
             yield f"{each.name} {each.version} is not Debian's, and ours could not replace it. Move to Debian's first."
+        if each.source == unit and each.wanted == "hold":
+            yield f"{each.name} is on hold, so apt would not replace it. Run `apt-mark unhold {each.name}`."
     with suppress(OSError):
         program = os.readlink(f"/proc/{servers.unit_property(server, 'MainPID')}/exe").removesuffix(" (deleted)")
         if Path(program).name == unit and program != f"/usr/sbin/{unit}":
             yield f"The unit {unit} runs {program}, which our packages would not replace. Move to Debian's first."
-    held = set(servers.run("apt-mark", "showhold").stdout.split())
-    for name in sorted(each.name for each in (packages.installed(*held) if held else []) if each.source == unit):
-        yield f"{name} is on hold, so apt would not replace it. Run `apt-mark unhold {name}`."
 
 
 def modules(server: str) -> Iterator[str]:
