@@ -1,13 +1,14 @@
 # docs/lab.md describes each target. All of them do their own set-up.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
+export AWS_EC2_METADATA_DISABLED := true
 export MOLECULE_GLOB := molecule/*/molecule.yml
 
 TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libhyperscan-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools receivers lxd packages image nodes
+.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools cloud-tools receivers lxd packages image nodes
 .NOTPARALLEL:
 # With a shell of its own, make finds commands on the PATH above.
 SHELL := /bin/bash
@@ -28,7 +29,7 @@ deploy: packages ## Rebuild the packages that changed, and install them on the r
 rebuild: packages ## Make the packages and the image from Debian's newest source and updates
 	@scripts/build-image.sh --anew
 
-test: plan lint unit up role-tests ## Run the linters and every test
+test: plan cloud-tools lint unit up role-tests ## Run the linters and every test
 	pytest molecule/e2e
 
 acceptance: export HONEYFARM_COUNTS := full
@@ -44,14 +45,12 @@ lint: tools ## Run the linters
 	ruff format --check
 	mypy
 	git ls-files -z --cached --others --exclude-standard '*.sh' '*.postinst' .ci/run | xargs -0 shellcheck
-	terraform fmt -check -diff -recursive terraform
-	terraform -chdir=terraform/lxd $(TERRAFORM_INIT) >/dev/null
-	terraform -chdir=terraform/lxd validate
+	terraform fmt -check -diff -recursive terraform starter
 	$(TERRAFORM) $(TERRAFORM_INIT) -backend=false >/dev/null
 	$(TERRAFORM) validate
 	tflint --chdir=terraform --recursive
 	packer fmt -check -diff packer
-	packer validate -var key=lint packer
+	packer validate -var build_dir=build -var aws_region=eu-west-1 packer
 	cd runtime && ! gofmt -d . | grep .
 	cd runtime && go vet -tags node ./... && staticcheck -tags node ./...
 	make -C runtime/lib
@@ -79,6 +78,9 @@ tools: host ## Install the pinned tools in .venv
 
 receivers: tools
 	@scripts/install-receivers.sh
+
+cloud-tools: tools
+	@scripts/install-cloud-tools.sh
 
 lxd: tools
 	@scripts/start-lxd.sh

@@ -23,7 +23,8 @@ wait_for_network "$builder"
 
 trap 'exit 130' INT
 status=0
-ansible-playbook --inventory inventories/builder playbooks/build.yml "$@" || status=$?
+ansible-playbook --inventory inventories/builder playbooks/build.yml \
+    --extra-vars "$(jq --null-input --arg honeyfarm_build_dir "$build_dir" '$ARGS.named')" "$@" || status=$?
 lxc stop --force "$builder"
 lxc config set "$builder" "user.honeyfarm.idle=$base"
 exit $status

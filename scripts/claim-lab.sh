@@ -14,7 +14,7 @@ echo "ssh_public_key = \"$key\"" >"$key_variable"
 
 # A lab is known by its key: nodes that trust another are of no use to this checkout.
 mapfile -t stale < <(our_instances | jq -r --arg key "$key" \
-    '.[] | select(.config["user.honeyfarm.ssh_key"] | . and . != $key) | .name')
+    '.[] | select(.config["user.honeyfarm.farm"] == "honeyfarm" and (.config["user.honeyfarm.ssh_key"] | . and . != $key)) | .name')
 if ((${#stale[@]})); then
     say "Removing another checkout's lab: ${stale[*]}"
     lxc delete --force "${stale[@]}"

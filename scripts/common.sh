@@ -6,11 +6,13 @@ set -euo pipefail
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 lab_state=$checkout/.state/lab
 key_variable=$checkout/terraform/lab/key.auto.tfvars
+# A project that installed the collection builds into a folder of its own.
+build_dir=${HONEYFARM_BUILD_DIR:-$checkout/build}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/honeyfarm
 bridge=honeyfarm0
 # The LXD setting that marks a thing as ours. Instances inherit it from our profile.
 mark=user.honeyfarm.managed
-export checkout lab_state key_variable cache bridge mark
+export checkout build_dir lab_state key_variable cache bridge mark
 export PATH=$checkout/.venv/bin:$PATH:/usr/sbin:/sbin CHECKPOINT_DISABLE=1
 
 say() { printf '==> %s\n' "$*"; }
@@ -70,6 +72,11 @@ delete_images() {
 }
 
 wait_for_network() {
+    # A virtual machine takes commands only once its agent runs.
+    for _ in {1..120}; do
+        ! lxc exec "$1" -- true </dev/null 2>/dev/null || break
+        sleep 1
+    done
     lxc exec "$1" -- timeout 60 sh -c 'until ip -4 route | grep -q ^default; do sleep 0.2; done' </dev/null ||
         die "$1 got no address. Let DHCP and DNS from the bridge $bridge through this host's firewall."
 }

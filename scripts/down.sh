@@ -5,6 +5,8 @@
 
 if command -v lxd >/dev/null; then
     "$checkout/scripts/start-lxd.sh"
+    farms=$(our_instances | jq -r 'map(.config["user.honeyfarm.farm"] // empty | select(startswith("honeyfarm") | not)) | unique | join(", ")')
+    [[ -z $farms ]] || die "the farm $farms shares the lab's pool and bridge. Remove it first, with terraform destroy in its project."
     say "Removing the lab's instances, images, profile, bridge and pool"
     our_instances | jq -r '.[].name' | xargs -r lxc delete --force
     delete_images true

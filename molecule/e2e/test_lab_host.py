@@ -84,11 +84,24 @@ def test_down_removes_all_of_ours_and_nothing_else(before):
 
 def test_another_checkouts_lab_is_removed_and_this_ones_kept(before):
     as_user("scripts/prepare-lxd.sh; scripts/claim-lab.sh")
-    node = "lxc init --empty --profile honeyfarm --config"
+    node = "lxc init --empty --profile honeyfarm --config user.honeyfarm.farm=honeyfarm --config"
     as_user(f'{node} "user.honeyfarm.ssh_key=$(cat .state/lab/id_ed25519.pub)" honeyfarm-lb-1')
     as_user(f'{node} "user.honeyfarm.ssh_key=ssh-ed25519 AAAA" honeyfarm-nginx-7')
     as_user("scripts/claim-lab.sh")
     assert {instance["name"] for instance in everything()["instances"]} == {"honeyfarm-notes", "honeyfarm-lb-1"}
+
+
+def test_an_operators_farm_outlives_the_labs_commands(before):
+    as_user("scripts/prepare-lxd.sh")
+    settings = "--config user.honeyfarm.farm=shop --config 'user.honeyfarm.ssh_key=ssh-ed25519 AAAA'"
+    as_user(f"lxc init --empty --profile honeyfarm {settings} shop-lb-1")
+    try:
+        theirs = everything()
+        as_user("scripts/claim-lab.sh")
+        assert "the farm shop" in refusal(as_user("scripts/down.sh", check=False))
+        assert everything() == theirs
+    finally:
+        as_user("lxc delete shop-lb-1")
 
 
 def test_their_profile_with_our_name_is_refused_and_kept(before):

@@ -8,7 +8,7 @@ from lab_tools import CHECKOUT, delete_instances, instances, refusal, run
 
 NAME = "honeyfarm-test-farm"
 NODE = f"{NAME}-lb-1"
-ONLY_BALANCER = {"nginx": 0, "apache": 0, "lighttpd": 0, "decoy": 0, "monitor": 0}
+ONLY_BALANCER = {"lb": 1}
 
 
 class Farm:
@@ -21,7 +21,6 @@ class Farm:
             "image": "honeyfarm-base",
             "pool_sizes": ONLY_BALANCER,
             "first_host": 130,
-            "published_ports": [],
             "ssh_public_key": (folder / "key.pub").read_text(),
             "known_hosts_dir": str(folder / "known_hosts"),
         }
@@ -29,7 +28,11 @@ class Farm:
         self.terraform("init", f"-plugin-dir={CHECKOUT}/.venv/tools/plugins")
 
     def terraform(self, verb, *options, check=True, **settings):
-        (self.folder / "main.tf.json").write_text(json.dumps({"module": {"farm": self.settings | settings}}))
+        root = {
+            "module": {"farm": self.settings | settings},
+            "output": {"outdated": {"value": "${module.farm.outdated}"}},
+        }
+        (self.folder / "main.tf.json").write_text(json.dumps(root))
         return run("terraform", f"-chdir={self.folder}", verb, "-no-color", *options, check=check)
 
     def apply(self, **settings):
@@ -38,7 +41,7 @@ class Farm:
     def planned(self, **settings):
         """Return the kind and node of each resource that a plan would touch."""
         self.terraform("plan", "-out=plan", **settings)
-        plan = json.loads(self.terraform("show", "-json", "plan", **settings).stdout)
+        self.plan = plan = json.loads(self.terraform("show", "-json", "plan", **settings).stdout)
         return {(c["name"], c["index"]) for c in plan["resource_changes"] if c["change"]["actions"] != ["no-op"]}
 
     def ssh(self, command):
@@ -73,7 +76,7 @@ def test_inventory_is_what_terraform_made():
 
 def test_lab_ports_are_on_loopback_only():
     listening = {line.split()[3] for line in run("ss", "-Hltn").stdout.splitlines()}
-    for port in (8081, 8082, 8083, 8441, 8442, 8443):
+    for port in (8081, 8082, 8083, 8090, 8441, 8442, 8443):
         assert {address for address in listening if address.endswith(f":{port}")} == {f"127.0.0.1:{port}"}
 
 
@@ -107,6 +110,23 @@ def test_growing_a_pool_touches_only_the_new_nodes(farm):
     assert {node for _, node in planned} == {f"{NAME}-nginx-1", f"{NAME}-nginx-2"}
 
 
+def test_a_new_image_replaces_no_node_unless_asked(farm):
+    assert farm.planned(image="honeyfarm") == set()
+    assert farm.plan["planned_values"]["outputs"]["outdated"]["value"] == [NODE]
+    assert ("instance", NODE) in farm.planned(image="honeyfarm", replace_outdated=True)
+
+
+def test_ports_change_on_a_running_node(farm):
+    farm.ssh("echo kept >/run/marker")
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        port = holder.getsockname()[1]
+    farm.apply(published_ports=[port])
+    assert f"127.0.0.1:{port} " in run("ss", "-Hltn").stdout
+    farm.apply()
+    assert f"127.0.0.1:{port} " not in run("ss", "-Hltn").stdout
+    assert farm.ssh("cat /run/marker") == "kept\n"
+
+
 def test_someone_elses_instance_with_a_nodes_name_is_left_alone(farm):
     theirs = f"{NAME}-nginx-1"
     run("lxc", "init", "--empty", "--no-profiles", "--storage", "honeyfarm", theirs)
@@ -129,15 +149,20 @@ def test_taken_port_is_named(farm):
 @pytest.mark.parametrize(
     ("settings", "cure"),
     [
-        ({"pool_sizes": {"nginx": -1}}, "whole number of nodes from 0 to 9"),
-        ({"pool_sizes": {"nginx": 1.5}}, "whole number of nodes from 0 to 9"),
-        ({"pool_sizes": {"nginx": 10}}, "whole number of nodes from 0 to 9"),
+        ({"pool_sizes": {"nginx": -1}}, "whole number of nodes from 0 to 10"),
+        ({"pool_sizes": {"nginx": 1.5}}, "whole number of nodes from 0 to 10"),
+        ({"pool_sizes": {"nginx": 11}}, "whole number of nodes from 0 to 10"),
         ({"pool_sizes": {"caddy": 1}}, "The kinds of node are apache, decoy, lb, lighttpd, monitor, nginx"),
         ({"pool_sizes": {"lb": 0}}, "make lb at least 1"),
         ({"published_ports": [70000]}, "from 1 to 65535"),
         ({"name": "My Farm"}, "lowercase letters"),
         ({"ssh_public_key": "not a key"}, "one line of a .pub file"),
         ({"image": "honeyfarm-test-missing"}, "make image"),
+        ({"remote": "honeyfarm-test-missing"}, "lxc remote list"),
+        ({"profile": "default"}, "user.honeyfarm.managed=true"),
+        ({"first_host": 140}, "fixed addresses only up to host number 199"),
+        ({"instance_type": "virtual-machine"}, "Build one for a virtual-machine"),
+        ({"members": ["a"]}, "is no cluster"),
     ],
 )
 def test_bad_variable_is_refused_with_its_cure(farm, settings, cure):
