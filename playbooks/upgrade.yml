@@ -10,7 +10,7 @@
       ansible.builtin.apt:
         update_cache: true
       changed_when: false
-      when: not ansible_check_mode
+      when: not ansible_check_mode and not honeyfarm_offline | default(false) | bool
       tags: [debian]
 
     - name: Compare each with the build
@@ -36,3 +36,4 @@
       ansible.builtin.import_role:
         name: honeyfarm.deploy.decoy
         tasks_from: refresh
+      when: not honeyfarm_offline | default(false) | bool

@@ -11,6 +11,7 @@
 
 - name: Look for what is behind
   ansible.builtin.import_tasks: lag.yml
+  when: not honeyfarm_offline | default(false) | bool
   tags: [lag]
 
 - name: Report the findings

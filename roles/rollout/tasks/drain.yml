@@ -13,6 +13,10 @@
   ansible.builtin.include_tasks: "{{ __rollout.drain_tasks }}"
   when: __rollout.drain_tasks != '' and group_names | intersect(['webservers', 'loadbalancers']) | length > 0
 
+- name: Take the balancer out of AWS's network load balancer
+  ansible.builtin.include_tasks: aws_drain.yml
+  when: honeyfarm_target_groups | default([]) | length > 0
+
 - name: Let the web server finish its connections
   honeyfarm.deploy.server_drain:
     timeout: "{{ __rollout.drain_timeout }}"
