@@ -27,7 +27,7 @@ const (
 
 func (a *Agent) newLearner() *learning.Learner {
 	return learning.New(learning.Node{
-		Rules: a.learned, Folder: filepath.Join(filepath.Dir(a.paths.Sessions), "signatures"), Compiler: "/usr/libexec/honeyfarm/compile",
+		Rules: a.learned, Folder: filepath.Join(filepath.Dir(a.paths.Sessions), "signatures"), Compiler: signature.CompilerProgram,
 		SetFilter: a.run.SetFilter, Emit: a.log.Add, Report: report,
 		OpenStage: func(ctx context.Context, program string, door understudy.Door) (learning.Stage, error) {
 			server, err := understudy.Start(ctx, program, a.serverGID, door)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -182,7 +181,6 @@ func (l *Learner) inForce() (rules []signature.Rule) {
 
 func (l *Learner) keepFilter(ctx context.Context) {
 	compiler := signature.Compiler{Program: l.Compiler}
-	refused := map[string]bool{}
 	for {
 		select {
 		case <-ctx.Done():
@@ -192,16 +190,8 @@ func (l *Learner) keepFilter(ctx context.Context) {
 		if l.isOff() {
 			continue
 		}
-		rules := slices.DeleteFunc(l.inForce(), func(r signature.Rule) bool {
-			return len(refused) > 0 && slices.ContainsFunc(r.Terms, func(t signature.Term) bool { return refused[t.Pattern()] })
-		})
-		filter, err := compiler.Filter(ctx, rules, l.settings.Load().SamplesPerSecond)
-		var bad signature.BadPattern
-		if errors.As(err, &bad) && !refused[bad.Pattern] {
-			refused[bad.Pattern] = true
-			l.refresh()
-		}
-		l.Report("the filter was not compiled", err)
+		filter, err := compiler.Filter(ctx, l.inForce(), l.settings.Load().SamplesPerSecond)
+		l.Report("the filter is not whole", err)
 		l.publishing.Lock()
 		// Without a new filter there is none: the old one may block what has been revoked since.
 		if !l.isOff() && ctx.Err() == nil {

@@ -55,7 +55,11 @@ func Derive(request Request, replay Replay) ([]Term, error) {
 }
 
 func (t Term) isAnyPath() bool {
-	return len(t.Parts) == 2 && string(t.Parts[0].Text) == "/" && t.Parts[1].isAnything()
+	parts := t.Parts
+	if len(parts) > 1 && string(parts[0].Text) == "/" {
+		parts = parts[1:]
+	}
+	return !slices.ContainsFunc(parts, func(p Part) bool { return !p.isAnything() })
 }
 
 type derivation struct {

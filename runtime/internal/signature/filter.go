@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"os/exec"
@@ -14,8 +15,11 @@ import (
 	"honeyfarm/internal/wire"
 )
 
-// MaxRules keeps the terms of a filter within what workers take.
+// MaxRules is how many signatures workers take.
 const MaxRules = 2048
+
+// CompilerProgram is libhoneyfarm's way to Hyperscan's compiler.
+const CompilerProgram = "/usr/libexec/honeyfarm/compile"
 
 // Rule is a signature as a filter or an export holds it.
 type Rule struct {
@@ -26,124 +30,152 @@ type Rule struct {
 	Expires time.Time
 }
 
-// Compiler turns rules into the workers' filter file. It keeps its last databases, for rules that change only in state.
+// Compiler turns rules into the workers' filter file. Hyperscan takes minutes over a thousand long repeats in
+// one database, so each signature has its own, which is made once. Only a database of plain texts is of them all.
 type Compiler struct {
-	// Program is libhoneyfarm's way to Hyperscan's compiler.
 	Program string
-	last    map[string]database
-}
-
-type database struct {
-	patterns string
-	bytes    []byte
+	// databases holds what the program made of each order. It is empty for one that Hyperscan refused.
+	databases map[string][]byte
 }
 
 // record is struct hf_signature.
 type record struct {
-	ID            [16]byte
-	Expires       int64
-	Blocks, Count uint32
-	Terms         [maxTerms]uint32
+	ID                [16]byte
+	Expires           int64
+	Blocks, HeadTerms uint32
+	Head, Body        struct{ Start, Size uint32 }
 }
 
-// Filter returns the content of the filter file.
-func (c *Compiler) Filter(ctx context.Context, rules []Rule, samplesASecond uint64) ([]byte, error) {
-	var patterns []string
-	numbers, uses := map[string]int{}, map[int]int{}
-	records := make([]record, len(rules))
-	headTerms := 0
-	for _, inBody := range []bool{false, true} {
-		headTerms = len(patterns)
-		clear(numbers)
-		for i, rule := range rules {
-			for _, term := range rule.Terms {
-				if (term.Field == Body) != inBody {
-					continue
-				}
-				pattern := term.Pattern()
-				if _, known := numbers[pattern]; !known {
-					numbers[pattern], patterns = len(patterns), append(patterns, pattern)
-				}
-				uses[numbers[pattern]]++
-				records[i].Terms[records[i].Count] = uint32(numbers[pattern])
-				records[i].Count++
+func order(mode string, patterns []string) string {
+	if len(patterns) == 0 {
+		return ""
+	}
+	return mode + "\n" + strings.Join(patterns, "\n") + "\n\n"
+}
+
+func (s Signature) patterns(inBody bool) (patterns []string) {
+	for _, term := range s.Terms {
+		if (term.Field == Body) == inBody {
+			patterns = append(patterns, term.Pattern())
+		}
+	}
+	return patterns
+}
+
+// texts returns some that each head which matches must have, in either case.
+func (s Signature) texts() []string {
+	texts := []string{"\n" + Method}
+	for _, term := range s.Terms {
+		if term.Field == Body {
+			continue
+		}
+		text := "\n" + term.Field + ": "
+		if term.Item {
+			texts, text = append(texts, text), ""
+		}
+		for _, part := range term.Parts {
+			if text += string(part.Text); part.Class != "" {
+				texts, text = append(texts, text), ""
 			}
 		}
-	}
-
-	// Workers look at the rules only after a key term, which is a rule's rarest in the head, or any in a body.
-	keys := map[int]int{}
-	for i, rule := range rules {
-		r := &records[i]
-		copy(r.ID[:], rule.ID)
-		if r.Expires = rule.Expires.Unix(); rule.Expires.IsZero() {
-			r.Expires = math.MaxInt64
+		if !term.Item {
+			text += "\n"
 		}
-		if rule.Blocks {
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// keys returns the pattern of each rule's most telling text: one that few rules share, and that is not short.
+func keys(rules []Rule) []string {
+	uses := map[string]int{}
+	for _, rule := range rules {
+		for _, text := range rule.texts() {
+			uses[text]++
+		}
+	}
+	worth := func(text string) int {
+		if telling := strings.Trim(text[strings.LastIndex(text, ": ")+1:], " /\n"); text == "\n"+Method || len(text) < 3 {
+			return len(text) - 2*MaxRules*maxText
+		} else if strings.HasPrefix(text, "\n:") {
+			// Every request has the name of such a field.
+			return len(telling) - uses[text]*16
+		}
+		return len(text) - uses[text]*16
+	}
+	patterns := make([]string, len(rules))
+	for i, rule := range rules {
+		patterns[i] = "(?i)" + escape(slices.MaxFunc(rule.texts(), func(a, b string) int { return worth(a) - worth(b) }))
+	}
+	return patterns
+}
+
+// Filter returns the content of the filter file. With an error it may still return one, without the rules that Hyperscan refused.
+func (c *Compiler) Filter(ctx context.Context, rules []Rule, samplesASecond uint64) ([]byte, error) {
+	orders := []string{order("block", keys(rules))}
+	for _, rule := range rules {
+		orders = append(orders, order("block", rule.patterns(false)), order("stream", rule.patterns(true)))
+	}
+	complaint, err := c.compile(ctx, orders)
+	if err != nil {
+		return nil, err
+	}
+	var databases []byte
+	place := func(order string) (extent struct{ Start, Size uint32 }) {
+		extent.Start, extent.Size = uint32(len(databases)), uint32(len(c.databases[order]))
+		databases = append(databases, c.databases[order]...)
+		return extent
+	}
+	records := make([]record, len(rules))
+	for i, rule := range rules {
+		head, body := orders[1+2*i], orders[2+2*i]
+		r := record{Expires: rule.Expires.Unix(), HeadTerms: uint32(len(rule.patterns(false))), Head: place(head), Body: place(body)}
+		if copy(r.ID[:], rule.ID); rule.Blocks {
 			r.Blocks = 1
 		}
-		inHead := slices.DeleteFunc(slices.Clone(r.Terms[:r.Count]), func(term uint32) bool { return int(term) >= headTerms })
-		if len(inHead) > 0 {
-			keys[int(slices.MinFunc(inHead, func(a, b uint32) int {
-				return (uses[int(a)]-uses[int(b)])*maxRun + len(patterns[b]) - len(patterns[a])
-			}))] = 1
+		if head != "" && r.Head.Size == 0 || body != "" && r.Body.Size == 0 {
+			r.Expires = 0
+		} else if rule.Expires.IsZero() {
+			r.Expires = math.MaxInt64
 		}
+		records[i] = r
 	}
-	var head, body strings.Builder
-	for term, pattern := range patterns {
-		if term < headTerms {
-			fmt.Fprintln(&head, term<<1|keys[term], pattern)
-		} else {
-			fmt.Fprintln(&body, term<<1|1, pattern)
-		}
-	}
-
 	table, _ := binary.Append(nil, binary.LittleEndian, records)
-	message := wire.New(wire.Sieve, wire.Field{Tag: wire.TagSignatures, Value: table}, wire.Number(wire.TagSampleRate, samplesASecond),
-		wire.Number(wire.TagTerms, uint64(len(patterns))), wire.Number(wire.TagHeadTerms, uint64(headTerms)))
-	for _, part := range []struct {
-		tag            wire.Tag
-		mode, patterns string
-	}{{wire.TagHeadDatabase, "block", head.String()}, {wire.TagBodyDatabase, "stream", body.String()}} {
-		compiled, err := c.compile(ctx, part.mode, part.patterns)
+	return wire.New(wire.Sieve, wire.Number(wire.TagSampleRate, samplesASecond), wire.Field{Tag: wire.TagSignatures, Value: table},
+		wire.Field{Tag: wire.TagKeys, Value: c.databases[orders[0]]}, wire.Field{Tag: wire.TagDatabases, Value: databases}).Encode(), complaint
+}
+
+// compile leaves the databases of these orders, and no others.
+func (c *Compiler) compile(ctx context.Context, orders []string) (complaint, err error) {
+	var missing []string
+	kept := map[string][]byte{"": nil}
+	for _, order := range orders {
+		database, known := c.databases[order]
+		if _, listed := kept[order]; !known && !listed {
+			missing = append(missing, order)
+		}
+		kept[order] = database
+	}
+	if len(missing) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute+time.Duration(len(missing))*time.Second)
+		defer cancel()
+		var said bytes.Buffer
+		command := exec.CommandContext(ctx, c.Program)
+		command.Stdin, command.Stderr = strings.NewReader(strings.Join(missing, "")), &said
+		output, err := command.Output()
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("run %s: %w: %.500s", c.Program, err, &said)
+		} else if said.Len() > 0 {
+			complaint = fmt.Errorf("a signature is left out: %.500s", &said)
 		}
-		message.Fields = append(message.Fields, wire.Field{Tag: part.tag, Value: compiled})
-	}
-	return message.Encode(), nil
-}
-
-// BadPattern says that Hyperscan has refused one term.
-type BadPattern struct{ Pattern, Reason string }
-
-func (e BadPattern) Error() string {
-	return fmt.Sprintf("Hyperscan refuses %.200s: %s", e.Pattern, e.Reason)
-}
-
-func (c *Compiler) compile(ctx context.Context, mode, patterns string) ([]byte, error) {
-	if patterns == "" {
-		return nil, nil
-	}
-	if c.last[mode].patterns == patterns {
-		return c.last[mode].bytes, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	var complaint bytes.Buffer
-	command := exec.CommandContext(ctx, c.Program, mode)
-	command.Stdin, command.Stderr = strings.NewReader(patterns), &complaint
-	compiled, err := command.Output()
-	if err != nil {
-		reason, pattern, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
-		if pattern != "" {
-			return nil, BadPattern{pattern, reason}
+		for _, order := range missing {
+			if len(output) < 4 || len(output)-4 < int(binary.LittleEndian.Uint32(output)) {
+				return nil, errors.New(c.Program + " wrote too little: upgrade libhoneyfarm0 and honeyfarm together")
+			}
+			end := 4 + int(binary.LittleEndian.Uint32(output))
+			kept[order], output = bytes.Clone(output[4:end]), output[end:]
 		}
-		return nil, fmt.Errorf("run %s: %w: %s", c.Program, err, reason)
 	}
-	if c.last == nil {
-		c.last = map[string]database{}
-	}
-	c.last[mode] = database{patterns, compiled}
-	return compiled, nil
+	c.databases = kept
+	return complaint, nil
 }

@@ -32,7 +32,7 @@ type Request []Field
 
 // Parse reads a head in the workers' form, which is a line of "name: value" for each field.
 func Parse(head, body []byte) Request {
-	var request Request
+	request := make(Request, 0, 12)
 	for line := range strings.SplitSeq(string(head), "\n") {
 		name, value, found := strings.Cut(line, ": ")
 		name = strings.ToLower(name)

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-const secretWords = `pass|pwd|pin|token|secret|key|auth|sess|sid|cookie|csrf|xsrf|nonce|card|cvv|otp|code|sig|credential|jwt`
-
 var (
-	isSecretName = regexp.MustCompile(`auth|cookie|referer|token|secret|key|pass|sess|csrf|xsrf|signature|credential|jwt`).MatchString
+	// secretHeaders and secretWords are parts of the names under which credentials travel.
+	secretHeaders = strings.Fields("auth cookie referer token secret key pass sess csrf xsrf signature credential jwt")
+	secretWords   = strings.Fields("pass pwd pin token secret key auth sess sid cookie csrf xsrf nonce card cvv otp code sig credential jwt")
 	// secretValue finds the value after such a name in a query, a form of either encoding, JSON or XML.
-	secretValue = regexp.MustCompile(`(?i)(?:` + secretWords + `)[\w\-\[\]%]{0,40}(?:"\r\n\r\n([^\r]*)|"\s*:\s*"((?:[^"\\]|\\.)*)|"\s*:\s*(\d+)|=([^&]*)|>([^<]*))`)
+	secretValue = regexp.MustCompile(`(?i)(?:` + strings.Join(secretWords, "|") + `)[\w\-\[\]%]{0,40}(?:"\r\n\r\n([^\r]*)|"\s*:\s*"((?:[^"\\]|\\.)*)|"\s*:\s*(\d+)|=([^&]*)|>([^<]*))`)
 	// jsonValue finds strings and numbers. A string's second group says that it is a key.
 	jsonValue = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"?(\s*:)?|([^"{}\[\]:,\s]+)`)
 )
@@ -20,6 +20,14 @@ var (
 var public = []string{
 	Method, "host", "user-agent", "accept", "accept-encoding", "accept-language", "accept-charset", "cache-control", "pragma", "priority",
 	"sec-fetch-site", "sec-fetch-mode", "sec-fetch-dest", "sec-fetch-user", "upgrade-insecure-requests", "x-forwarded-proto", "te",
+}
+
+func hasAny(text string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+func isSecretName(header string) bool {
+	return !slices.Contains(public, header) && hasAny(header, secretHeaders)
 }
 
 // span is a stretch of a field's value.
@@ -88,7 +96,7 @@ func (f Field) personal() (spans []span) {
 // secret finds what is a credential by its name or its place.
 func (f Field) secret() (spans []span) {
 	switch {
-	case f.Name == Query || f.Name == Body:
+	case (f.Name == Query || f.Name == Body) && hasAny(strings.ToLower(f.Value), secretWords):
 		for _, at := range secretValue.FindAllStringSubmatchIndex(f.Value, -1) {
 			group := 2 + slices.IndexFunc(at[2:], func(offset int) bool { return offset >= 0 })
 			spans = append(spans, span{at[group], at[group+1]})
@@ -97,7 +105,7 @@ func (f Field) secret() (spans []span) {
 		// The scheme decides which code reads the rest.
 		scheme := strings.IndexByte(f.Value[:min(len(f.Value), len("Negotiate "))], ' ')
 		spans = append(spans, span{scheme + 1, len(f.Value)})
-	case f.Name == Path || isSecretName(f.Name):
+	case f.Name == Path || f.Name[0] != ':' && isSecretName(f.Name):
 		return f.personal()
 	}
 	return spans
@@ -106,8 +114,12 @@ func (f Field) secret() (spans []span) {
 func (r Request) blank(find func(Field) []span) Request {
 	blanked := slices.Clone(r)
 	for i, field := range r {
+		spans := find(field)
+		if len(spans) == 0 {
+			continue
+		}
 		value := []byte(field.Value)
-		for _, s := range find(field) {
+		for _, s := range spans {
 			for at := s.start; at < s.end; at++ {
 				switch b := value[at]; {
 				case b == '%' && at+2 < s.end && field.Name == Path:
@@ -136,11 +148,11 @@ func (r Request) Anonymous() Request { return r.blank(Field.personal) }
 // Payload returns what PayL models: the start of the request, with no credential.
 func (r Request) Payload() []byte {
 	const payloadMax = 4096
-	var payload []byte
+	payload := make([]byte, 0, 512)
 	for _, field := range r {
 		if room := payloadMax - len(payload); room > 0 && !isSecretName(field.Name) {
 			field.Value = field.Value[:min(len(field.Value), room)]
-			if field.Name == Query || field.Name == Body {
+			if field.Name[0] == ':' {
 				field = Request{field}.WithoutSecrets()[0]
 			}
 			payload = append(append(payload, field.Value...), '\n')

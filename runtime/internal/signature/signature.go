@@ -145,7 +145,10 @@ func check(terms []Term) error {
 	if len(terms) == 0 || len(terms) > maxTerms {
 		return fmt.Errorf("the signature has %d terms, not 1 to %d", len(terms), maxTerms)
 	}
-	for _, term := range terms {
+	for i, term := range terms {
+		if term.Field == Body && i < len(terms)-1 {
+			return errors.New("the term for the body is not the last")
+		}
 		if !validName(term.Field) || term.Field != strings.ToLower(term.Field) || len(term.Parts) > maxParts {
 			return fmt.Errorf("the term for %.40q has a bad name or too many parts", term.Field)
 		}

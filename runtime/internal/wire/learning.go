@@ -11,10 +11,8 @@ const (
 // Their tags.
 const (
 	TagSignatures Tag = iota + 60
-	TagTerms
-	TagHeadTerms
-	TagHeadDatabase
-	TagBodyDatabase
+	TagKeys
+	TagDatabases
 	TagSampleRate
 	TagReplays
 	TagAddress

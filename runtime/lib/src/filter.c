@@ -1,6 +1,7 @@
 /*
- * Hyperscan finds the terms, and this file joins them into signatures. Hyperscan is loaded with the
- * first signature, which is after the snapshot: no clone holds it, or anything that it has seen.
+ * One pass finds the signatures of which a head has one text, and only their own patterns then run.
+ * Hyperscan does both. It is loaded with the first signature, which is after the snapshot: no clone
+ * holds it, or anything that it has seen.
  */
 #include "filter.h"
 
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <hs/hs_runtime.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -57,59 +59,44 @@ static struct hf_filter *hold(struct hf_filter *filter)
     return filter;
 }
 
+static void free_database(hs_database_t *database)
+{
+    if (database)
+        hyperscan.hs_free_database(database);
+}
+
 static void release(struct hf_filter *filter)
 {
     if (!filter || --filter->holders)
         return;
-    if (filter->head)
-        hyperscan.hs_free_database(filter->head);
-    if (filter->body)
-        hyperscan.hs_free_database(filter->body);
+    for (struct hf_entry *entry = filter->entries; entry < filter->entries + filter->count; entry++) {
+        free_database(entry->head);
+        free_database(entry->body);
+    }
+    free_database(filter->keys);
+    close(filter->fd);
     free(filter);
 }
 
-static bool load_database(struct hf_text bytes, hs_database_t **database)
+static struct hf_filter *parse(const struct hf_message *message, int fd)
 {
-    return !bytes.len || (load_hyperscan() && hyperscan.hs_deserialize_database(bytes.data, bytes.len, database) == HS_SUCCESS);
-}
-
-static bool check_signatures(struct hf_filter *filter)
-{
-    for (const struct hf_signature *s = filter->signatures; s < filter->signatures + filter->count; s++) {
-        if (s->count == 0 || s->count > HF_SIGNATURE_TERMS_MAX)
-            return false;
-        bool headless = true;
-        for (uint32_t i = 0; i < s->count; i++) {
-            if (s->terms[i] >= filter->terms)
-                return false;
-            headless &= s->terms[i] >= filter->head_terms;
-        }
-        filter->has_headless |= headless;
-    }
-    return true;
-}
-
-static struct hf_filter *parse(const struct hf_message *message)
-{
-    struct hf_text table = hf_get(message, HF_SIGNATURES);
-    uint64_t terms = hf_get_number(message, HF_TERMS);
-    struct hf_filter *filter = hf_kind_of(message) == HF_SIEVE && terms <= HF_TERMS_MAX ? malloc(sizeof *filter + table.len) : NULL;
-    if (!filter)
+    struct hf_text table = hf_get(message, HF_SIGNATURES), keys = hf_get(message, HF_KEYS);
+    size_t count = table.len / sizeof(struct hf_signature);
+    if (hf_kind_of(message) != HF_SIEVE || count > HF_SIGNATURES_MAX)
         return NULL;
-    *filter = (struct hf_filter){
-        .holders = 1,
-        .samples_a_second = hf_get_number(message, HF_SAMPLE_RATE),
-        .replays = hf_get_number(message, HF_REPLAYS),
-        .head_terms = (uint32_t)hf_get_number(message, HF_HEAD_TERMS),
-        .terms = (uint32_t)terms,
-        .count = table.len / sizeof *filter->signatures,
-    };
-    memcpy(filter->signatures, table.data, table.len);
-    if (check_signatures(filter) && load_database(hf_get(message, HF_HEAD_DATABASE), &filter->head)
-        && load_database(hf_get(message, HF_BODY_DATABASE), &filter->body))
-        return filter;
-    release(filter);
-    return NULL;
+    struct hf_filter *filter = calloc(1, sizeof *filter + count * sizeof *filter->entries);
+    if (!filter || (count && (!load_hyperscan() || hyperscan.hs_deserialize_database(keys.data, keys.len, &filter->keys)))) {
+        free(filter);
+        return NULL;
+    }
+    filter->holders = 1;
+    filter->samples_a_second = hf_get_number(message, HF_SAMPLE_RATE);
+    filter->replays = hf_get_number(message, HF_REPLAYS);
+    filter->fd = fd;
+    filter->databases = (off_t)((uintptr_t)hf_get(message, HF_DATABASES).data - (uintptr_t)message->bytes);
+    for (; filter->count < count; filter->count++)
+        memcpy(&filter->entries[filter->count].signature, table.data + filter->count * sizeof(struct hf_signature), sizeof(struct hf_signature));
+    return filter;
 }
 
 /* A file that cannot be used blocks nothing. */
@@ -121,11 +108,12 @@ static struct hf_filter *load(void)
     if (fd < 0)
         return NULL;
     char *bytes = fstat(fd, &file) ? MAP_FAILED : mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    close(fd);
     if (bytes != MAP_FAILED) {
-        filter = parse(&(struct hf_message){.bytes = bytes, .size = (size_t)file.st_size});
+        filter = parse(&(struct hf_message){.bytes = bytes, .size = (size_t)file.st_size}, fd);
         munmap(bytes, (size_t)file.st_size);
     }
+    if (!filter)
+        close(fd);
     return filter;
 }
 
@@ -157,29 +145,30 @@ struct hf_filter *hf_filter_current(void)
     return own.filter;
 }
 
-static size_t matched_size(const struct hf_filter *filter)
+static const hs_database_t *database_at(const struct hf_filter *filter, struct hf_extent extent, hs_database_t *_Atomic *kept)
 {
-    return (filter->terms + 63) / 64 * sizeof(uint64_t);
+    hs_database_t *database = NULL, *none = NULL;
+    char *bytes = *kept ? NULL : malloc(extent.size);
+    if (bytes && pread(filter->fd, bytes, extent.size, filter->databases + extent.start) == (ssize_t)extent.size
+        && hyperscan.hs_deserialize_database(bytes, extent.size, &database) == HS_SUCCESS
+        && !atomic_compare_exchange_strong(kept, &none, database))
+        free_database(database);
+    free(bytes);
+    return *kept;
 }
 
-void hf_scan_begin(struct hf_scan *scan, struct hf_filter *filter)
-{
-    scan->filter = filter;
-    scan->stream = NULL;
-    scan->due = false;
-    memset(scan->matched, 0, matched_size(filter));
-}
+/* The ids that a scan has found. Each pattern reports only its first match. */
+struct finds {
+    size_t count;
+    uint16_t ids[HF_SIGNATURES_MAX];
+};
 
-/* The lowest bit of an id marks the terms without which no signature is worth a look. */
-static int note_term(unsigned id, unsigned long long from, unsigned long long to, unsigned flags, void *data)
+static int note(unsigned id, unsigned long long from, unsigned long long to, unsigned flags, void *data)
 {
-    struct hf_scan *scan = data;
-    unsigned term = id >> 1;
+    struct finds *finds = data;
     (void)from, (void)to, (void)flags;
-    if (term < scan->filter->terms) {
-        scan->matched[term / 64] |= (uint64_t)1 << term % 64;
-        scan->due |= id & 1;
-    }
+    if (finds->count < HF_SIGNATURES_MAX)
+        finds->ids[finds->count++] = (uint16_t)id;
     return 0;
 }
 
@@ -189,70 +178,83 @@ static bool needs_retry(hs_error_t error, const hs_database_t *database)
     return error == HS_INVALID && hyperscan.hs_alloc_scratch(database, &own.scratch) == HS_SUCCESS;
 }
 
-void hf_scan_head(struct hf_scan *scan, struct hf_text lines)
+static size_t find(const hs_database_t *database, struct hf_text text, struct finds *finds)
 {
-    const hs_database_t *head = scan->filter->head;
-    if (head && needs_retry(hyperscan.hs_scan(head, lines.data, (unsigned)lines.len, 0, own.scratch, note_term, scan), head))
-        hyperscan.hs_scan(head, lines.data, (unsigned)lines.len, 0, own.scratch, note_term, scan);
+    finds->count = 0;
+    if (database && needs_retry(hyperscan.hs_scan(database, text.data, (unsigned)text.len, 0, own.scratch, note, finds), database))
+        hyperscan.hs_scan(database, text.data, (unsigned)text.len, 0, own.scratch, note, finds);
+    return finds->count;
 }
 
-/* Whether all of a signature's terms below this one have matched. */
-static bool has_terms(const struct hf_scan *scan, const struct hf_signature *signature, uint32_t below)
+static const struct hf_signature *stronger(const struct hf_signature *found, const struct hf_signature *next)
 {
-    for (uint32_t i = 0; i < signature->count; i++) {
-        uint32_t term = signature->terms[i];
-        if (term < below && !(scan->matched[term / 64] >> term % 64 & 1))
-            return false;
-    }
-    return true;
+    return found && found->blocks >= next->blocks ? found : next;
 }
 
-static bool body_matters(const struct hf_scan *scan)
+struct hf_body_scan {
+    struct hf_filter *filter;
+    size_t count;
+    struct watch {
+        const struct hf_entry *entry;
+        hs_stream_t *stream;
+    } watches[];
+};
+
+static void watch_body(struct hf_filter *filter, struct hf_entry *entry, size_t room, struct hf_body_scan **scan)
 {
-    const struct hf_filter *filter = scan->filter;
-    for (size_t i = 0; scan->due && i < filter->count; i++)
-        if (has_terms(scan, &filter->signatures[i], filter->head_terms))
-            return true;
-    return filter->has_headless;
+    const hs_database_t *database = database_at(filter, entry->signature.body, &entry->body);
+    if (!*scan && (*scan = malloc(sizeof **scan + room * sizeof(struct watch))))
+        **scan = (struct hf_body_scan){.filter = hold(filter)};
+    hs_stream_t *stream;
+    if (*scan && database && hyperscan.hs_open_stream(database, 0, &stream) == HS_SUCCESS)
+        (*scan)->watches[(*scan)->count++] = (struct watch){entry, stream};
 }
 
-void hf_scan_keep(struct hf_scan *kept, const struct hf_scan *scan)
+const struct hf_signature *hf_scan_head(struct hf_filter *filter, struct hf_text lines, struct hf_body_scan **body)
 {
-    hf_scan_begin(kept, hold(scan->filter));
-    memcpy(kept->matched, scan->matched, matched_size(scan->filter));
-    if (scan->filter->body && body_matters(scan))
-        hyperscan.hs_open_stream(scan->filter->body, 0, &kept->stream);
-}
-
-void hf_scan_body(struct hf_scan *kept, struct hf_text piece, bool last)
-{
-    if (!kept->stream)
-        return;
-    const char *data = piece.len ? piece.data : "";
-    if (needs_retry(hyperscan.hs_scan_stream(kept->stream, data, (unsigned)piece.len, 0, own.scratch, note_term, kept),
-                    kept->filter->body))
-        hyperscan.hs_scan_stream(kept->stream, data, (unsigned)piece.len, 0, own.scratch, note_term, kept);
-    if (last && hyperscan.hs_close_stream(kept->stream, own.scratch, note_term, kept) == HS_SUCCESS)
-        kept->stream = NULL;
-}
-
-void hf_scan_end(struct hf_scan *kept)
-{
-    if (kept->stream)
-        hyperscan.hs_close_stream(kept->stream, NULL, NULL, NULL);
-    release(kept->filter);
-}
-
-const struct hf_signature *hf_scan_result(struct hf_scan *scan)
-{
-    const struct hf_filter *filter = scan->filter;
     const struct hf_signature *found = NULL;
-    for (size_t i = 0; scan->due && i < filter->count; i++) {
-        const struct hf_signature *signature = &filter->signatures[i];
+    struct finds keys, terms;
+    find(filter->keys, lines, &keys);
+    for (size_t i = 0; i < keys.count && keys.ids[i] < filter->count; i++) {
+        struct hf_entry *entry = &filter->entries[keys.ids[i]];
+        const struct hf_signature *signature = &entry->signature;
         /* Signatures expire even while no agent runs. */
-        if (has_terms(scan, signature, filter->terms) && signature->expires > time(NULL) && (!found || signature->blocks > found->blocks))
-            found = signature;
+        if ((signature->body.size && !body) || signature->expires <= time(NULL))
+            continue;
+        if (signature->head_terms && find(database_at(filter, signature->head, &entry->head), lines, &terms) < signature->head_terms)
+            continue;
+        if (signature->body.size)
+            watch_body(filter, entry, keys.count, body);
+        else
+            found = stronger(found, signature);
     }
-    scan->due = false;
     return found;
+}
+
+const struct hf_signature *hf_scan_body(struct hf_body_scan *scan, struct hf_text piece, bool last)
+{
+    const struct hf_signature *found = NULL;
+    const char *data = piece.len ? piece.data : "";
+    struct finds finds;
+    for (struct watch *watch = scan->watches; watch < scan->watches + scan->count; watch++) {
+        finds.count = 0;
+        if (!watch->stream)
+            continue;
+        if (needs_retry(hyperscan.hs_scan_stream(watch->stream, data, (unsigned)piece.len, 0, own.scratch, note, &finds), watch->entry->body))
+            hyperscan.hs_scan_stream(watch->stream, data, (unsigned)piece.len, 0, own.scratch, note, &finds);
+        if (last && hyperscan.hs_close_stream(watch->stream, own.scratch, note, &finds) == HS_SUCCESS)
+            watch->stream = NULL;
+        if (finds.count)
+            found = stronger(found, &watch->entry->signature);
+    }
+    return found;
+}
+
+void hf_scan_end(struct hf_body_scan *scan)
+{
+    for (struct watch *watch = scan->watches; watch < scan->watches + scan->count; watch++)
+        if (watch->stream)
+            hyperscan.hs_close_stream(watch->stream, NULL, NULL, NULL);
+    release(scan->filter);
+    free(scan);
 }

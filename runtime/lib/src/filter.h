@@ -4,52 +4,52 @@
 
 #include <honeyfarm.h>
 
-#define HF_TERMS_MAX 16384
-#define HF_SIGNATURE_TERMS_MAX 8
+#define HF_SIGNATURES_MAX 2048
 
-/* An entry of the filter file. A request matches if all of the terms do. */
+/* Where a database lies among the filter file's. A size of 0 says that there is none. */
+struct hf_extent {
+    uint32_t start, size;
+};
+
+/* An entry of the filter file. A request matches if its head has all of so many terms, and its body the one. */
 struct hf_signature {
     char id[HF_ID_SIZE - 1];
     int64_t expires;
-    uint32_t blocks, count;
-    uint32_t terms[HF_SIGNATURE_TERMS_MAX];
+    uint32_t blocks, head_terms;
+    struct hf_extent head, body;
 };
 
 struct hf_filter {
     _Atomic size_t holders;
     uint64_t samples_a_second;
     bool replays;
-    /* Terms below head_terms are in the head, and the others in the body. */
-    uint32_t head_terms, terms;
-    bool has_headless;
-    struct hs_database *head, *body;
+    /* The file, and where its databases start. */
+    int fd;
+    off_t databases;
+    /* Finds one text of each signature. */
+    struct hs_database *keys;
     size_t count;
-    struct hf_signature signatures[];
+    struct hf_entry {
+        struct hf_signature signature;
+        /* Each is read when a request first needs it. */
+        struct hs_database *_Atomic head, *_Atomic body;
+    } entries[];
 };
 
-/* One request's progress. */
-struct hf_scan {
-    struct hf_filter *filter;
-    struct hs_stream *stream;
-    /* Whether a signature may have become complete. */
-    bool due;
-    uint64_t matched[HF_TERMS_MAX / 64];
-};
+/* The signatures that a request's head has left open, while its body is read. */
+struct hf_body_scan;
 
 /* The filter in force, or NULL. It lasts until this thread's next call. */
 struct hf_filter *hf_filter_current(void);
 
-void hf_scan_begin(struct hf_scan *scan, struct hf_filter *filter);
+/*
+ * Returns the signature that the head completes, one that blocks if there is such, or NULL. If the request has a
+ * body, give a place for its scan, which is NULL where there is nothing to look for.
+ */
+const struct hf_signature *hf_scan_head(struct hf_filter *filter, struct hf_text lines, struct hf_body_scan **body);
 
-/* The text is whole lines, and opens and closes with a line end. */
-void hf_scan_head(struct hf_scan *scan, struct hf_text lines);
-
-/* Go on in another place, for the body. That scan holds its filter until hf_scan_end(). */
-void hf_scan_keep(struct hf_scan *kept, const struct hf_scan *scan);
-void hf_scan_body(struct hf_scan *kept, struct hf_text piece, bool last);
-void hf_scan_end(struct hf_scan *kept);
-
-/* A signature that has matched since the last call, one that blocks if there is such, or NULL. */
-const struct hf_signature *hf_scan_result(struct hf_scan *scan);
+/* Returns a signature that this piece completes, in the same way. It lasts as long as the scan. */
+const struct hf_signature *hf_scan_body(struct hf_body_scan *scan, struct hf_text piece, bool last);
+void hf_scan_end(struct hf_body_scan *scan);
 
 #endif

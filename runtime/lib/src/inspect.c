@@ -14,7 +14,7 @@
 #define TEXT(literal) ((struct hf_text){literal, sizeof literal - 1})
 
 struct hf_inspection {
-    struct hf_scan scan;
+    struct hf_body_scan *scan;
     bool sampled, reported, blocked;
     /* Only as much is allocated as the head and the start of the body need. */
     struct hf_seen *seen;
@@ -23,19 +23,19 @@ struct hf_inspection {
 /* The head that this thread is being shown. */
 static __thread struct {
     struct hf_filter *filter;
-    struct hf_scan *scan;
-    struct hf_seen *seen;
+    struct hf_witness *witness;
+    size_t size;
 } shown __attribute__((tls_model("initial-exec")));
 
 bool hf_inspects(void)
 {
     if (hf_role() != HF_WORKER || !(shown.filter = hf_filter_current()))
         return false;
-    if (!shown.scan) {
+    if (!shown.witness) {
         hf_fault_watch();
-        shown.scan = hf_witness_own() ? malloc(sizeof *shown.scan) : NULL;
+        shown.witness = hf_witness_own();
     }
-    return shown.scan;
+    return shown.witness;
 }
 
 static size_t at_most(size_t size, size_t limit)
@@ -43,48 +43,42 @@ static size_t at_most(size_t size, size_t limit)
     return size < limit ? size : limit;
 }
 
-static void scan_lines(void)
-{
-    hf_scan_head(shown.scan, (struct hf_text){shown.seen->bytes, shown.seen->head_size});
-}
-
-/* No term spans two lines, so a head that outgrows its room is scanned in parts. */
 void hf_inspect_header(struct hf_text name, struct hf_text value)
 {
-    enum { NAME_MAX_SIZE = 1024, FRAMING = sizeof ": \n" - 1 };
-    struct hf_seen *seen = shown.seen;
-    name.len = at_most(name.len, NAME_MAX_SIZE);
-    value.len = at_most(value.len, HF_SEEN_HEAD_MAX - NAME_MAX_SIZE - FRAMING - 1);
-    if (seen->head_size + name.len + value.len + FRAMING > HF_SEEN_HEAD_MAX) {
-        scan_lines();
-        seen->head_size = 1;
-    }
-    char *end = mempcpy(mempcpy(seen->bytes + seen->head_size, name.data, name.len), ": ", 2);
+    char *head = shown.witness->head;
+    if (shown.size + name.len + value.len + sizeof ": \n" > sizeof shown.witness->head)
+        return;
+    char *end = mempcpy(mempcpy(head + shown.size, name.data, name.len), ": ", 2);
     if (value.len)
         end = mempcpy(end, value.data, value.len);
     *end++ = '\n';
-    seen->head_size = (size_t)(end - seen->bytes);
+    shown.size = (size_t)(end - head);
 }
 
 void hf_inspect_begin(const struct hf_request *request)
 {
     struct hf_text url = request->url;
     const char *mark = url.len ? memchr(url.data, '?', url.len) : NULL;
-    struct hf_seen *seen = shown.seen = hf_witness_add(hf_witness_own());
+    shown.witness->head[0] = '\n';
+    shown.size = 1;
+    hf_inspect_header(TEXT(":method"), request->method);
+    hf_inspect_header(TEXT(":path"), (struct hf_text){url.data, mark ? (size_t)(mark - url.data) : url.len});
+    if (mark)
+        hf_inspect_header(TEXT(":query"), (struct hf_text){mark + 1, (size_t)(url.data + url.len - mark - 1)});
+}
+
+static struct hf_seen *remember_head(const struct hf_request *request)
+{
+    struct hf_seen *seen = hf_witness_add(shown.witness);
     seen->source = hf_address_of(request->client.source);
     seen->source_port = hf_port_of(request->client.source);
     seen->port = hf_port_of(request->client.local);
     seen->tls = request->tls;
     seen->owner = NULL;
     seen->body_size = 0;
-    seen->head_size = 1;
-    seen->bytes[0] = '\n';
-
-    hf_scan_begin(shown.scan, shown.filter);
-    hf_inspect_header(TEXT(":method"), request->method);
-    hf_inspect_header(TEXT(":path"), (struct hf_text){url.data, mark ? (size_t)(mark - url.data) : url.len});
-    if (mark)
-        hf_inspect_header(TEXT(":query"), (struct hf_text){mark + 1, (size_t)(url.data + url.len - mark - 1)});
+    seen->head_size = at_most(shown.size, HF_SEEN_HEAD_MAX);
+    memcpy(seen->bytes, shown.witness->head, seen->head_size);
+    return seen;
 }
 
 /* Each second has so many turns, which the process's first requests in it take. */
@@ -113,45 +107,46 @@ static size_t size_of(const struct hf_seen *seen)
     return offsetof(struct hf_seen, bytes) + seen->head_size + seen->body_size;
 }
 
-static struct hf_inspection *keep(bool has_body, bool sampled)
+static struct hf_inspection *keep(struct hf_seen *seen, bool has_body)
 {
     struct hf_inspection *inspection = malloc(sizeof *inspection);
-    struct hf_seen *seen = inspection ? malloc(size_of(shown.seen) + (has_body ? HF_SEEN_BODY_MAX : 0)) : NULL;
-    if (!seen) {
+    struct hf_seen *copy = inspection ? malloc(size_of(seen) + (has_body ? HF_SEEN_BODY_MAX : 0)) : NULL;
+    if (!copy) {
         free(inspection);
         return NULL;
     }
-    shown.seen->owner = has_body ? inspection : NULL;
-    inspection->seen = memcpy(seen, shown.seen, size_of(shown.seen));
-    inspection->sampled = sampled;
-    inspection->reported = inspection->blocked = false;
-    hf_scan_keep(&inspection->scan, shown.scan);
+    seen->owner = has_body ? inspection : NULL;
+    *inspection = (struct hf_inspection){.seen = memcpy(copy, seen, size_of(seen))};
     return inspection;
 }
 
 enum hf_verdict hf_inspect_head(struct hf_request *request, bool has_body, struct hf_inspection **inspection)
 {
+    struct hf_body_scan *scan = NULL;
     *inspection = NULL;
     if (shown.filter->replays)
         return HF_REPLAY;
-    scan_lines();
-    bool sampled = take_sample_turn(shown.filter->samples_a_second);
-    struct hf_inspection *kept = has_body || sampled ? keep(has_body, sampled) : NULL;
-    const struct hf_signature *signature = hf_scan_result(shown.scan);
+    const struct hf_signature *signature =
+        hf_scan_head(shown.filter, (struct hf_text){shown.witness->head, shown.size}, has_body ? &scan : NULL);
     if (signature)
         report(request, signature);
-    if (signature && signature->blocks) {
-        if (kept)
-            hf_inspect_end(kept, HF_BLOCKED_STATUS);
-        return HF_BLOCK;
+    bool blocked = signature && signature->blocks;
+    if (!blocked) {
+        struct hf_seen *seen = remember_head(request);
+        bool sampled = take_sample_turn(shown.filter->samples_a_second);
+        if ((has_body || sampled) && (*inspection = keep(seen, has_body))) {
+            (*inspection)->scan = scan;
+            (*inspection)->sampled = sampled;
+            (*inspection)->reported = signature;
+        }
     }
-    if ((*inspection = kept))
-        kept->reported = signature;
-    return HF_PASS;
+    if (scan && !*inspection)
+        hf_scan_end(scan);
+    return blocked ? HF_BLOCK : HF_PASS;
 }
 
 /* A request whose body is being read is the latest again, however many have come since its head. */
-static void remember(struct hf_inspection *inspection, struct hf_text piece)
+static void remember_body(struct hf_inspection *inspection, struct hf_text piece)
 {
     struct hf_witness *witness = hf_witness_own();
     struct hf_seen *seen = inspection->seen;
@@ -170,9 +165,8 @@ enum hf_verdict hf_inspect_body(struct hf_inspection *inspection, struct hf_requ
 {
     if (inspection->blocked)
         return HF_BLOCK;
-    remember(inspection, piece);
-    hf_scan_body(&inspection->scan, piece, last);
-    const struct hf_signature *signature = hf_scan_result(&inspection->scan);
+    remember_body(inspection, piece);
+    const struct hf_signature *signature = inspection->scan ? hf_scan_body(inspection->scan, piece, last) : NULL;
     if (signature && (signature->blocks || !inspection->reported)) {
         report(request, signature);
         inspection->reported = true;
@@ -191,7 +185,8 @@ void hf_inspect_end(struct hf_inspection *inspection, int status)
         hf_seen_put(&message, inspection->seen);
         hf_tell_learner(&message, 0);
     }
-    hf_scan_end(&inspection->scan);
+    if (inspection->scan)
+        hf_scan_end(inspection->scan);
     explicit_bzero(inspection->seen, size_of(inspection->seen));
     free(inspection->seen);
     free(inspection);

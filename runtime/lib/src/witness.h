@@ -28,6 +28,8 @@ struct hf_witness {
     struct hf_witness *next;
     size_t count;
     struct hf_seen seen[HF_SEEN_COUNT];
+    /* The head that the filter is being shown. Apache takes a hundred lines of 8 KiB. */
+    char head[1 << 20];
     char message[HF_MESSAGE_MAX];
     char signal_stack[256 * 1024];
 };

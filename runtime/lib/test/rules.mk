@@ -24,6 +24,7 @@ $(TESTS)/%.o: src/%.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(TEST_FLAGS) -fsanitize=address,undefined -c -o $@ $<
 
+$(TESTS)/test_filter: LIBS += -lhs
 $(TESTS)/test_%: test/test_%.c $(SANITIZED) $(TEST_HEADERS)
 	$(COMPILE) $(TEST_FLAGS) -fsanitize=address,undefined -o $@ $< $(SANITIZED) $(LIBS)
 

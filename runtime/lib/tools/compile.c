@@ -1,6 +1,7 @@
 /*
- * The agent's way to Hyperscan's compiler. Usage: compile block|stream
- * It reads lines of an id, a space and a pattern, and writes the database for this machine.
+ * The agent's way to Hyperscan's compiler. Each database is given as a line of "block" or "stream", a line
+ * for each pattern, and an empty line. Patterns are numbered from 0. For each database this writes its size
+ * in 4 bytes and then itself, or a size of 0 and a complaint.
  */
 #include <hs/hs.h>
 #include <stdio.h>
@@ -9,39 +10,55 @@
 
 #include "filter.h"
 
-static const char *patterns[HF_TERMS_MAX];
-static unsigned ids[HF_TERMS_MAX], flags[HF_TERMS_MAX];
+static char *patterns[HF_SIGNATURES_MAX];
+static unsigned ids[HF_SIGNATURES_MAX], flags[HF_SIGNATURES_MAX];
 
-static int fail(const char *message, const char *pattern)
+/* NULL for an empty line, and at the end. */
+static char *read_line(void)
 {
-    fprintf(stderr, "%s%s%s\n", message, *pattern ? "\n" : "", pattern);
-    return EXIT_FAILURE;
+    char *line = NULL;
+    size_t room;
+    if (getline(&line, &room, stdin) > 1) {
+        line[strcspn(line, "\n")] = '\0';
+        return line;
+    }
+    free(line);
+    return NULL;
 }
 
-int main(int argc, char **argv)
+static bool write_database(unsigned mode, unsigned count)
 {
-    if (argc != 2 || (strcmp(argv[1], "block") != 0 && strcmp(argv[1], "stream") != 0))
-        return fail("usage: compile block|stream", "");
+    hs_database_t *database = NULL;
+    hs_compile_error_t *error = NULL;
+    char *bytes = NULL;
+    size_t size = 0;
+    if (hs_compile_multi((const char *const *)patterns, flags, ids, count, mode, NULL, &database, &error))
+        fprintf(stderr, "%s: %.200s\n", error->message, error->expression >= 0 ? patterns[error->expression] : "");
+    else if (hs_serialize_database(database, &bytes, &size))
+        return false;
+    uint32_t length = (uint32_t)size;
+    bool written = fwrite(&length, sizeof length, 1, stdout) == 1 && (!size || fwrite(bytes, size, 1, stdout) == 1);
+    free(bytes);
+    hs_free_database(database);
+    hs_free_compile_error(error);
+    return written;
+}
 
-    unsigned count = 0;
-    size_t size;
-    for (char *line = NULL, *rest; getline(&line, &size, stdin) > 0; line = NULL) {
-        line[strcspn(line, "\n")] = '\0';
-        if (count == HF_TERMS_MAX)
-            return fail("too many patterns", "");
-        ids[count] = (unsigned)strtoul(line, &rest, 10);
-        if (rest == line || *rest != ' ')
-            return fail("a line has no id", line);
-        flags[count] = HS_FLAG_SINGLEMATCH;
-        patterns[count++] = rest + 1;
+int main(void)
+{
+    for (char *mode; (mode = read_line()); free(mode)) {
+        unsigned count = 0;
+        for (char *pattern; (pattern = read_line()); count++) {
+            if (count == HF_SIGNATURES_MAX)
+                return fputs("too many patterns\n", stderr), EXIT_FAILURE;
+            patterns[count] = pattern;
+            ids[count] = count;
+            flags[count] = HS_FLAG_SINGLEMATCH;
+        }
+        if (!write_database(strcmp(mode, "stream") == 0 ? HS_MODE_STREAM : HS_MODE_BLOCK, count))
+            return EXIT_FAILURE;
+        while (count)
+            free(patterns[--count]);
     }
-
-    hs_database_t *database;
-    hs_compile_error_t *error;
-    char *bytes;
-    if (hs_compile_multi(patterns, flags, ids, count, *argv[1] == 'b' ? HS_MODE_BLOCK : HS_MODE_STREAM, NULL, &database, &error))
-        return fail(error->message, error->expression >= 0 ? patterns[error->expression] : "");
-    if (hs_serialize_database(database, &bytes, &size) || fwrite(bytes, 1, size, stdout) != size || fflush(stdout))
-        return fail("the database was not written", "");
-    return EXIT_SUCCESS;
+    return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
