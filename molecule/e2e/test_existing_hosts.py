@@ -161,7 +161,7 @@ def test_repository_that_was_tampered_with_is_refused(their):
 def test_audit_reports_drift_and_an_old_decoy_system_which_an_upgrade_renews(their):
     status = "/var/lib/honeyfarm-decoy/base/var/lib/dpkg/status"
     their.host.sh(f"sed -i '/^Package: curl$/,/^$/s/^Version: .*/Version: 1.0-1/' {status}")
-    message = refusal(their.play("audit.yml", "-e", "honeypatch_cves=CVE-2009-2629", check=False))
+    message = refusal(their.play("audit.yml", "-e", "honeypatch_cves=CVE-2017-7529", check=False))
     assert f"{CVE} is armed here and off in the inventory" in message and "curl" in message
     (statement,) = json.loads((their.folder / "openvex.json").read_text())["statements"]
     assert (statement["vulnerability"]["name"], statement["status"]) == (CVE, "fixed")
