@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import diversions
+import heap_guard
 import playbooks
 import refusals
 import report
@@ -20,6 +21,7 @@ PARTS = {
     "stall": diversions.measure_stall,
     "remote": diversions.measure_remote,
     "refusal": refusals.measure,
+    "heap": heap_guard.measure,
 }
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {

@@ -22,7 +22,9 @@ enum {
 struct context *contexts;
 struct context_record *hf_heap_records;
 static context_t *buckets;
-static size_t count = NO_CONTEXT + 1;
+/* Entries below the first in use are kept only for the buffers that name them. */
+static size_t first_in_use = NO_CONTEXT + 1, count = NO_CONTEXT + 1;
+static __thread context_t latest;
 static uint64_t seed;
 static __thread uint64_t dice;
 
@@ -125,11 +127,12 @@ static COLD context_t learn(const uintptr_t *site, uint16_t depth, context_t *bu
         if (hf_heap_records[other].id == id)
             context = other;
     if (count < CONTEXTS_MAX && (length < CHAIN_MAX || !context)) {
-        context = (context_t)count++;
+        context = (context_t)count;
         fresh.next = *bucket;
         contexts[context] = fresh;
         hf_heap_records[context].id = id;
         judge(context);
+        __atomic_store_n(&count, count + 1, __ATOMIC_RELEASE);
         __atomic_store_n(bucket, context, __ATOMIC_RELEASE);
     }
     unlock();
@@ -137,8 +140,10 @@ static COLD context_t learn(const uintptr_t *site, uint16_t depth, context_t *bu
 }
 
 /* In order, since each address that matches vouches for the place of the next. */
-static inline bool matches(const struct context *context, const uintptr_t *site)
+static inline bool matches(const struct context *context, const uintptr_t *site, uint16_t depth)
 {
+    if (context->returns[0] != *site || context->depth != depth)
+        return false;
 #pragma GCC unroll 8
     for (int i = 1; i < CONTEXT_DEPTH; i++)
         if (site[context->offsets[i - 1]] != context->returns[i])
@@ -146,20 +151,31 @@ static inline bool matches(const struct context *context, const uintptr_t *site)
     return true;
 }
 
+static __attribute__((noinline)) context_t look_up(const uintptr_t *site, uint16_t depth)
+{
+    context_t *bucket = &buckets[(*site + ((uint64_t)depth << 20)) * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
+    for (context_t at = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); likely(at); at = contexts[at].next)
+        if (matches(&contexts[at], site, depth))
+            return at;
+    return learn(site, depth, bucket);
+}
+
 __attribute__((always_inline)) inline context_t context_at(const uintptr_t *site)
 {
     /* A thread's own data lies at the top of its stack, so all threads but the first share entries. */
     uint16_t depth = (uint16_t)(((uintptr_t)__builtin_thread_pointer() - (uintptr_t)site) / 16);
-    context_t *bucket = &buckets[(*site + ((uint64_t)depth << 20)) * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
-    for (context_t at = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); likely(at); at = contexts[at].next)
-        if (likely(contexts[at].returns[0] == *site && contexts[at].depth == depth && matches(&contexts[at], site)))
-            return at;
-    return learn(site, depth, bucket);
+    /* Each request allocates much as the first did, and entries are in that order. */
+    size_t guess = latest + 1u;
+    bool is_right = guess >= first_in_use && guess < __atomic_load_n(&count, __ATOMIC_ACQUIRE) && matches(&contexts[guess], site, depth);
+    latest = likely(is_right) ? (context_t)guess : look_up(site, depth);
+    __builtin_prefetch(&contexts[latest + 1]);
+    return latest;
 }
 
 void forget_call_sites(void)
 {
     lock();
+    first_in_use = count;
     for (size_t i = 0; i < (size_t)1 << BUCKET_BITS; i++)
         __atomic_store_n(&buckets[i], NO_CONTEXT, __ATOMIC_RELAXED);
     unlock();

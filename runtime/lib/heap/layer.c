@@ -6,7 +6,6 @@
 #include "pools.h"
 #include "spans.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -23,11 +22,6 @@ struct layer layer = {.generation = UINT32_MAX, .lock = PTHREAD_ADAPTIVE_MUTEX_I
 /* Stands in until the agent has made its file. Its generation is odd, so it is never taken up. */
 static const struct policy awaited = {.generation = 1};
 static char folder[sizeof(struct sockaddr_un) - 16] = DEFAULT_FOLDER;
-
-void *find_next(const char *name)
-{
-    return dlsym(RTLD_NEXT, name);
-}
 
 void *reserve_table(size_t size)
 {

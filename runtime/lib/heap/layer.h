@@ -17,15 +17,6 @@
 #define PAGE ((size_t)4096)
 #define PADDING_MAX (64 * PAGE)
 
-/* The definition that this library's own hides. */
-#define NEXT(name)                                                        \
-    ({                                                                    \
-        static __typeof__(&name) next;                                    \
-        if (unlikely(!next))                                              \
-            next = (__typeof__(&name))find_next(#name);                   \
-        next;                                                             \
-    })
-
 struct layer {
     /* NULL while the layer sleeps. */
     const volatile struct policy *policy;
@@ -42,7 +33,6 @@ struct layer {
 
 extern struct layer layer;
 
-void *find_next(const char *name);
 /* Zeroed memory for the layer's own tables, with a guard page before it. NULL on failure. */
 void *reserve_table(size_t size);
 void wake(void);

@@ -1,11 +1,9 @@
 /* The C library's allocator, as programs call it. What the layer does not take goes to the next library. */
 #include "buffers.h"
+#include "next.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <malloc.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Where the heap is full or the buffer too large, a patch still gives its padding. */

@@ -24,6 +24,6 @@ test-heap: $(BUILD)/test/heap_model
 	$<
 
 # Without the files that stand in front of other libraries, as the sanitizers do.
-$(BUILD)/test/heap_model: test/heap_model.c $(filter-out $(addprefix heap/,apr.c malloc.c signals.c start.c),$(HEAP_SOURCES)) $(HEAP_HEADERS)
+$(BUILD)/test/heap_model: test/heap_model.c $(filter-out $(addprefix heap/,apr.c malloc.c next.c signals.c start.c),$(HEAP_SOURCES)) $(HEAP_HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -o $@ $(filter %.c,$^)

@@ -1,5 +1,6 @@
 /* The layer sees SIGSEGV first, whatever the program installs, and passes on what it does not absorb. */
 #include "faults.h"
+#include "next.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,9 +2,7 @@
  * When the layer wakes. In a honey-patched server that is after the snapshot, so a clone is rewound to a
  * process whose heap is the C library's alone, and everything that the layer held is unmapped.
  */
-#include "layer.h"
-
-#include <honeyfarm.h>
+#include "next.h"
 
 #pragma weak hf_role
 
