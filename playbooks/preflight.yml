@@ -89,3 +89,19 @@
       ansible.builtin.import_role:
         name: honeyfarm.deploy.key_custody
         tasks_from: preflight
+
+- name: Check the monitor
+  hosts: monitors
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check the monitor's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.monitor
+        tasks_from: preflight
+
+    - name: Check the alerts' settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.alerts
+        tasks_from: preflight

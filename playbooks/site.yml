@@ -80,3 +80,22 @@
 - name: Get certificates over ACME
   ansible.builtin.import_playbook: certificates.yml
   when: acme_certificates | default([]) | length > 0
+
+- name: Set up the monitor
+  hosts: monitors
+  gather_facts: false
+  become: true
+  force_handlers: true
+  tasks:
+    - name: Install the honeyfarm command
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.packages
+      tags: [packages]
+
+    - name: Run the monitor
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.monitor
+
+    - name: Send alerts
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.alerts

@@ -41,6 +41,12 @@
         name: honeyfarm.deploy.agent
         tasks_from: remove
 
+    - name: Stop the monitor
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.monitor
+        tasks_from: remove
+      when: "'monitors' in group_names"
+
     - name: Remove the packages
       ansible.builtin.import_role:
         name: honeyfarm.deploy.packages

@@ -52,7 +52,8 @@ def test_decoy_host_has_no_other_credential_and_nobody_to_call(farm):
     own = ("/etc/ssh/ssh_host_", f"{PKI}/node.key")
     assert [path for path in keys.split() if not path.startswith(own)] == []
     for node in farm.web_nodes:
-        assert '"honeyfarm"' not in node.run("ss -Hltnp")
+        listening = [line.split()[3] for line in node.run("ss -Hltnp").splitlines() if '"honeyfarm"' in line]
+        assert listening == [f"{node.address}:7444"], "a web node answers only the monitor"
 
 
 @pytest.mark.parametrize("server", ["lighttpd"])

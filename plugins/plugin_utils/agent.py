@@ -49,12 +49,17 @@ def _limits(given: Any) -> dict[str, Any]:
     return limits
 
 
-def _endpoint(host: str, variables: Mapping[str, Any], default_port: Any) -> str:
+def _endpoint(host: str, variables: Mapping[str, Any], default_port: Any, port_name: str = "agent_port") -> str:
     address = values.word(variables.get("honeyfarm_address") or "").strip("[]")
     if not address:
-        raise Invalid(f"The decoy host {host} has no honeyfarm_address. Set it to where web nodes reach that host.")
-    port = values.port("agent_port", variables.get("agent_port", default_port))
+        raise Invalid(f"{host} has no honeyfarm_address. Set it to where the farm's other machines reach that host.")
+    port = values.port(port_name, variables.get(port_name, default_port))
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+
+
+def monitor_endpoint(host: str, variables: Mapping[str, Any]) -> str:
+    """Return where a node's agent answers the monitor."""
+    return _endpoint(host, variables, 7444, "agent_monitor_port")
 
 
 def settings(
@@ -68,6 +73,8 @@ def settings(
         "budget": {key: _count(f"agent_budget.{key}", value) for key, value in budget.items()},
         "limits": _limits(given["limits"]),
     }
+    if monitors := given.get("monitors"):
+        result["monitor"] = {"listen": monitor_endpoint(node, hostvars[node]), "names": sorted(monitors)}
     if node in decoy_hosts:
         return result | {"listen": _endpoint(node, hostvars[node], given["port"])}
     hosts = [{"name": host, "address": _endpoint(host, hostvars[host], given["port"])} for host in sorted(decoy_hosts)]

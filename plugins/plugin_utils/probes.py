@@ -1,11 +1,11 @@
-"""The probes that verify.yml sends."""
+"""The probes that verify.yml and the self-test send."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from . import arming, catalogue
+from . import arming, catalogue, values
 from .values import Invalid
 
 
@@ -35,3 +35,27 @@ def for_server(requests: Any, server: str) -> list[dict[str, Any]]:
         if entry["server"] == server
         for probe in entry["probes"][: 1 if entry["id"] in own else None]
     ]
+
+
+def for_self_test(given: Mapping[str, Any], server: str, armed: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the agent's self_test: the armed CVEs' probes in plain HTTP, those that a decoy answers first."""
+    probes = []
+    for probe in for_server(given["requests"], server):
+        if probe["cve"] not in armed or "port" in probe:
+            continue
+        host = str(given["host"]).strip()
+        if host == "localhost" and (hosts := armed[probe["cve"]].get("hosts")):
+            host = hosts[0].replace("*", "www")
+        probes.append(
+            {
+                "cve": probe["cve"],
+                "request": probe["request"].replace("Host: localhost\r\n", f"Host: {host}\r\n"),
+                "executes": bool(probe.get("executes")),
+                "status": probe["decoy"]["status"] or 0,
+            }
+        )
+    return {
+        "http_port": values.port("webserver_http_port", given["http_port"]),
+        "https_port": values.port("webserver_https_port", given["https_port"]),
+        "probes": sorted(probes, key=lambda probe: not probe["status"]),
+    }

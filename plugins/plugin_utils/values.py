@@ -16,6 +16,7 @@ _SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), _DAY),
 }
 _DURATION_PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-z]+) *"
 _BYTES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
@@ -53,7 +54,7 @@ def port(name: str, value: Any) -> int:
     return whole_number(name, value, 1, 65535)
 
 
-def duration(name: str, value: Any) -> int:
+def duration(name: str, value: Any, longest: int = _DAY) -> int:
     """Return the seconds in 300, 90s, 5m or 1h30m."""
     text = word(value)
     if text[-1:].isdigit() and not re.search("[a-z]", text):
@@ -62,7 +63,7 @@ def duration(name: str, value: Any) -> int:
         parts = re.findall(_DURATION_PART, text)
         if all(unit in _SECONDS for _, unit in parts):
             seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
-            if 1 <= seconds <= _DAY:
+            if 1 <= seconds <= longest:
                 return round(seconds)
     raise Invalid(f"{name} is {value!r}. Give a time from 1 second to 24 hours, such as 300, 90s or 5m.")
 

@@ -17,6 +17,10 @@ argument_specs:
         type: int
         default: 7443
         description: TCP port on which a decoy host takes clones from web nodes.
+      agent_monitor_port:
+        type: int
+        default: 7444
+        description: TCP port on which the agent answers the monitor, if the farm has one. Set it in the inventory.
       agent_budget:
         type: dict
         default: {}

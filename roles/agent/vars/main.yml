@@ -2,6 +2,7 @@
 __agent_given:
   shared_proxies: "{{ agent_shared_proxies }}"
   port: "{{ agent_port }}"
+  monitors: "{{ groups['monitors'] | default([]) }}"
   budget: "{{ agent_budget }}"
   limits: "{{ agent_limits }}"
 __agent_checked: >-

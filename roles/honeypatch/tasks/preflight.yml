@@ -10,4 +10,4 @@
   vars:
     # Disarming is always allowed.
     policy: "{{ __honeypatch_policy }}"
-    problem: "{{ policy.problem or (__honeypatch_armable.problem if policy.value.cves else '') }}"
+    problem: "{{ policy.problem or (__honeypatch_armable.problem or __honeypatch_self_test.problem if policy.value.cves else '') }}"

@@ -22,6 +22,7 @@
         path: "{{ __pki_dir }}/node.key"
         type: ECC
         curve: secp256r1
+        owner: "{{ 'honeyfarm-monitor' if __pki_monitor else 'root' }}"
         mode: "0600"
 
     - name: Ask for a certificate
@@ -29,7 +30,7 @@
         privatekey_path: "{{ __pki_dir }}/node.key"
         common_name: "{{ inventory_hostname }}"
         subject_alt_name: "{{ __pki_alt_names }}"
-        extended_key_usage: ["{{ __pki_kinds[__pki_kind].usage }}"]
+        extended_key_usage: "{{ __pki_kinds[__pki_kind] }}"
       register: __pki_request
 
     # Signing copies whatever the request holds, and a decoy host may be in an attacker's hands.
@@ -38,7 +39,7 @@
         that:
           - request.subject_ordered == __pki_subject
           - request.subject_alt_name == __pki_alt_names
-          - request.extended_key_usage == [__pki_kinds[__pki_kind].usage_text]
+          - request.extended_key_usage == __pki_kinds[__pki_kind]
           - request.extensions_by_oid | length == 2
         fail_msg: "{{ inventory_hostname }} asks for another certificate than it was told to. Treat it as broken into, and rebuild it."
         quiet: true

@@ -16,6 +16,7 @@
          and files[__pki_dir ~ '/node.crt'].checksum | default('') == issued_pem | hash('sha1')
          and files[__pki_dir ~ '/node.crt'].mtime >= key.mtime
          and issued.subject_alt_name == __pki_alt_names
+         and issued.extended_key_usage == __pki_kinds[__pki_kind]
          and issued.not_after > '%Y%m%d%H%M%SZ' | strftime(now().timestamp() + pki_renew_days | int * 86400, utc=true))
   vars:
     files: "{{ dict(__pki_found.files | map(attribute='path') | zip(__pki_found.files)) }}"

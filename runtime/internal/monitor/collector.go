@@ -118,8 +118,11 @@ func (c *collector) run(ctx context.Context) {
 				}
 			})
 		}
-		for pause(ctx, statusEvery); c.readStatus(ctx); {
-			pause(ctx, statusEvery)
+		for n := 1; n == 1 || c.readStatus(ctx); n++ {
+			// Only a new connection shows a renewed certificate.
+			if pause(ctx, statusEvery); n%15 == 0 {
+				c.client.Close()
+			}
 		}
 		cancel()
 		running.Wait()
