@@ -24,6 +24,7 @@ import (
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/rundir"
 	"honeyfarm/internal/session"
+	"honeyfarm/internal/source"
 )
 
 const maxMonitorCalls = 256
@@ -138,12 +139,12 @@ func (a *Agent) erase(ctx context.Context, erasure pull.Erasure) error {
 	if !erasure.Network.IsValid() {
 		return errors.New("name the address or network to erase")
 	}
-	goes := func(id string, source netip.Prefix) bool {
-		return erasure.Network.Overlaps(source) && !slices.Contains(erasure.Keep, id)
+	goes := func(id string, from netip.Prefix) bool {
+		return source.Widen(erasure.Network).Overlaps(from) && !slices.Contains(erasure.Keep, id)
 	}
-	parsed := func(source string) netip.Prefix {
+	parsed := func(from string) netip.Prefix {
 		var network config.Network
-		network.UnmarshalText([]byte(source))
+		network.UnmarshalText([]byte(from))
 		return network.Prefix
 	}
 	for {

@@ -49,6 +49,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""))
 	root.AddCommand(signaturesCommand(o))
 	root.AddCommand(heapCommand(o))
+	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""), nodesCommand(o), tailCommand(o), endCommand(o), selfTestCommand(o))
+	root.AddCommand(holdCommand(o), eraseCommand(o), backupCommand(o))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see `%s --help`", err, command.CommandPath())
 	})

@@ -15,9 +15,12 @@ import (
 	"honeyfarm/internal/fleet"
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
+	"honeyfarm/internal/store"
 )
 
 var idPrefix = regexp.MustCompile(`^[0-9a-f]{4,16}$`)
+
+const noteTruncated = "The recording reached a limit, so parts are missing."
 
 // story is what show prints: an event, a session, or an event with its session.
 type story struct {
@@ -36,27 +39,21 @@ func showCommand(o *options) *cobra.Command {
 		Long: "Show a session's requests, answers, commands, connection attempts and files, in order of time.\n\n" +
 			"ID is a session's id, or an event's, as the access log has it. Four digits or more of its start will do.\n" +
 			"What the attacker wrote is printed with escapes, so it cannot act on the terminal.\n" +
-			"This works with the agent down.",
-		Example: "  honeyfarm show 5f1c0a9e\n  honeyfarm show 5f1c0a9e --json | jq -r '.timeline[].data // empty | @base64d'",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("give the id of one session or event: `honeyfarm sessions` lists them")
+			"This works with the agent or the monitor down.",
+		Example:           "  honeyfarm show 5f1c0a9e\n  honeyfarm show 5f1c0a9e --json | jq -r '.timeline[].data // empty | @base64d'",
+		Args:              oneID("session or event"),
+		ValidArgsFunction: o.completeSession(false),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			var found *story
+			if o.fleetWide() {
+				err = o.withStore(func(s *store.Store) (err error) {
+					found, err = findInFarm(command.Context(), s, args[0])
+					return err
+				})
+			} else if found, err = find(o.paths(), args[0]); err == nil {
+				err = found.readTimeline(command.Context(), o.paths())
 			}
-			return nil
-		},
-		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-			summaries, _ := recording.List(o.paths().Sessions, typed)
-			for _, summary := range summaries {
-				ids = append(ids, summary.ID)
-			}
-			return ids, cobra.ShellCompDirectiveNoFileComp
-		},
-		RunE: func(command *cobra.Command, args []string) error {
-			found, err := find(o.paths(), strings.ToLower(strings.TrimSpace(args[0])))
 			if err != nil {
-				return err
-			}
-			if err := found.readTimeline(command.Context(), o.paths()); err != nil {
 				return err
 			}
 			if o.json {
@@ -71,9 +68,6 @@ func showCommand(o *options) *cobra.Command {
 
 // find looks for the one session, or else the one event, whose id starts with prefix.
 func find(paths config.Paths, prefix string) (*story, error) {
-	if !idPrefix.MatchString(prefix) {
-		return nil, fmt.Errorf("%.40q is no id: give 4 to 16 hex digits, as `honeyfarm sessions` lists them", prefix)
-	}
 	sessions, err := readSessions(paths, prefix)
 	if err != nil {
 		return nil, err
@@ -118,7 +112,7 @@ func (s *story) readTimeline(ctx context.Context, paths config.Paths) (err error
 		return err
 	}
 	if s.Session.Truncated {
-		s.Notes = append(s.Notes, "The recording reached a limit, so parts are missing.")
+		s.Notes = append(s.Notes, noteTruncated)
 	}
 	if s.Session.DecoyHost != "" {
 		if err := s.fetchObservations(ctx, paths); err != nil {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,10 +26,14 @@ func statusCommand(o *options) *cobra.Command {
 		Use:   "status",
 		Short: "Show what is armed, and the state of the agent, its decoys and its decoy hosts",
 		Long: "Show what is armed, and the state of the agent, its decoys and its decoy hosts.\n" +
-			"Counts run from the agent's start. The exit status is 1 if the agent does not answer.",
+			"Counts run from the agent's start. The exit status is 1 if the agent does not answer.\n" +
+			"On a monitor that runs no agent, this is `honeyfarm nodes`.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			status, askErr := agent.Ask(o.paths(), agent.Report)
+			if _, err := os.Stat(filepath.Join(o.paths().Config, "agent.yml")); err != nil && askErr != nil && o.fleetWide() {
+				return nodesCommand(o).RunE(command, nil)
+			}
 			if errors.Is(askErr, fs.ErrPermission) {
 				return askErr
 			}

@@ -36,10 +36,21 @@ func (s *story) print(to io.Writer, full bool) error {
 		t.row("Session", session.ID)
 		t.row("Source", session.Source)
 		t.row("Placement", session.where())
+		if session.Severity != "" {
+			t.row("Nodes", strings.Join(session.Nodes, ", "))
+			t.row("Severity", session.Severity)
+		}
+		if session.Hold != "" {
+			t.row("Hold", session.Hold)
+		}
 		t.row("Started", clock(session.Started))
 		switch session.State {
 		case "live":
-			t.row("State", "live until "+clock(session.Deadline))
+			if session.Deadline.IsZero() {
+				t.row("State", "live")
+			} else {
+				t.row("State", "live until "+clock(session.Deadline))
+			}
 		case "ended":
 			t.row("State", fmt.Sprintf("ended %s (%s)", clock(session.Ended), session.EndReason))
 		default:
@@ -106,7 +117,7 @@ func describe(e *event.Event) string {
 		words = append(words, "("+e.Event.Reason+")")
 	}
 	switch e.Event.Action {
-	case event.Diverted, event.Refused, event.Hosted:
+	case event.Diverted, event.Refused, event.Observed, event.Hosted, event.HoneytokenUsed:
 		words = append(words, e.Vulnerability.ID, "from", endpoint(e.Source), e.HTTP.Request.Method, e.URL.Original)
 	case event.CommandRun:
 		words = append(words, quoted(e.Process.Executable))

@@ -13,11 +13,15 @@ import (
 	"honeyfarm/internal/call"
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/pull"
+	"honeyfarm/internal/source"
 	"honeyfarm/internal/store"
 )
 
 // ErrDown says that no monitor is running.
 var ErrDown = errors.New("the monitor is not running: start it with `systemctl start honeyfarm-monitor`")
+
+// ListNodes is the command for the nodes' present state.
+const ListNodes = "nodes"
 
 // Ending asks the monitor to end a session.
 type Ending struct{ Session, Who string }
@@ -43,6 +47,7 @@ func Call(paths Paths, name string, in, out any) error {
 func (h *Hub) handleCommands() {
 	Handle(h, pull.End, func(ctx context.Context, e Ending) (any, error) { return nil, h.End(ctx, e.Session, e.Who) })
 	Handle(h, pull.Erase, func(ctx context.Context, e pull.Erasure) (store.Erased, error) { return h.Erase(ctx, e.Network, e.Who) })
+	Handle(h, ListNodes, func(ctx context.Context, _ any) ([]store.Node, error) { return h.Store.Nodes(ctx) })
 	Handle(h, pull.Learned, func(_ context.Context, kind string) ([]learned.Item, error) { return h.Learned.Items(kind), nil })
 	Handle(h, pull.Decide, func(_ context.Context, d pull.Decision) (bool, error) { return h.decide(d) })
 	Handle(h, pull.SelfTest, func(ctx context.Context, _ any) (any, error) {
@@ -90,6 +95,7 @@ func (h *Hub) End(ctx context.Context, id, who string) error {
 // Erase removes a network's events and recordings from every node and from the store, but for sessions on hold.
 // If a node cannot be reached, the rest is erased all the same.
 func (h *Hub) Erase(ctx context.Context, network netip.Prefix, who string) (store.Erased, error) {
+	network = source.Widen(network)
 	erasure := pull.Erasure{Network: network}
 	for filter := (store.Filter{Source: network, Held: true, SelfTests: true}); ; {
 		held, err := h.Store.Sessions(ctx, filter)

@@ -25,3 +25,8 @@ func String(source netip.Prefix) string {
 	}
 	return source.String()
 }
+
+// Widen returns the smallest network that holds this one and divides no source.
+func Widen(network netip.Prefix) netip.Prefix {
+	return netip.PrefixFrom(network.Addr(), min(network.Bits(), 64)).Masked()
+}
