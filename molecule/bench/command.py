@@ -7,6 +7,7 @@ from pathlib import Path
 
 import diversions
 import heap_guard
+import monitoring
 import playbooks
 import refusals
 import report
@@ -25,6 +26,7 @@ PARTS = {
 }
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {
+    "monitor": monitoring.measure,
     "playbooks": playbooks.measure,
 }
 PARTS |= FARM_PARTS

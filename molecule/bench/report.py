@@ -12,7 +12,7 @@ from lab_tools import CHECKOUT
 
 FORMAT_VERSION = 1
 MANUAL = CHECKOUT / "docs/performance.md"
-DIGITS = {"×": 2, "ms": 2, "s": 1, "requests/s": 0}
+DIGITS = {"×": 2, "ms": 2, "s": 1, "requests/s": 0, "events/s": 0, "MB": 0}
 
 
 def describe_machine():

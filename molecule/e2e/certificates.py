@@ -10,7 +10,8 @@ from lab_tools import CHECKOUT
 
 AUTHORITY = CHECKOUT / ".state/pki"
 PKI = "/etc/honeyfarm/pki"
-USAGES = {"web-node": x509.ExtendedKeyUsageOID.CLIENT_AUTH, "decoy-host": x509.ExtendedKeyUsageOID.SERVER_AUTH}
+CALLS, ANSWERS = x509.ExtendedKeyUsageOID.CLIENT_AUTH, x509.ExtendedKeyUsageOID.SERVER_AUTH
+USAGES = {"web-node": [CALLS, ANSWERS], "decoy-host": [ANSWERS], "monitor": [CALLS]}
 
 
 def issue(name, kind, days=365, forged=False):
@@ -24,7 +25,7 @@ def issue(name, kind, days=365, forged=False):
         .not_valid_before(now - timedelta(days=30))
         .not_valid_after(now + timedelta(days=days))
         .add_extension(x509.SubjectAlternativeName([x509.DNSName(f"{kind}.honeyfarm.invalid")]), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([USAGES[kind]]), critical=False)
+        .add_extension(x509.ExtendedKeyUsage(USAGES[kind]), critical=False)
         .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(authority.public_key()), critical=False)
         .sign(signer, hashes.SHA256())
     )

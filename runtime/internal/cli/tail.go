@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"honeyfarm/internal/event"
+	"honeyfarm/internal/evidence"
 	"honeyfarm/internal/store"
 	"honeyfarm/internal/text"
 )
@@ -68,7 +69,7 @@ func tailCommand(o *options) *cobra.Command {
 }
 
 func tailLine(e *event.Event) string {
-	return fmt.Sprintf("%s  %s  %-8.8s  %s", e.Timestamp.UTC().Format(time.DateTime), e.Host.Name, e.Honeyfarm.Session, describe(e))
+	return fmt.Sprintf("%s  %s  %-8.8s  %s", e.Timestamp.UTC().Format(time.DateTime), e.Host.Name, e.Honeyfarm.Session, evidence.Describe(e))
 }
 
 // follower prints the past events, and then whatever next gives.

@@ -3,16 +3,12 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
-	"honeyfarm/internal/event"
+	"honeyfarm/internal/evidence"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/text"
 )
@@ -26,7 +22,7 @@ func (s *story) print(to io.Writer, full bool) error {
 	if e := s.Event; e != nil {
 		t.row("Event", e.Event.ID)
 		t.row("Time", clock(e.Timestamp))
-		t.row("What", describe(e))
+		t.row("What", evidence.Describe(e))
 		if e.URL.Domain != "" || e.UserAgent.Original != "" {
 			t.row("Host", e.URL.Domain)
 			t.row("User agent", e.UserAgent.Original)
@@ -70,7 +66,7 @@ func (s *story) print(to io.Writer, full bool) error {
 	for _, entry := range joinTraffic(s.Timeline) {
 		stamp := entry.Time.UTC().Format("15:04:05.000")
 		if entry.Event != nil {
-			fmt.Fprintf(out, "%s  %s\n", stamp, text.Safe(describe(entry.Event)))
+			fmt.Fprintf(out, "%s  %s\n", stamp, text.Safe(evidence.Describe(entry.Event)))
 		} else {
 			printTraffic(out, stamp, entry, full)
 		}
@@ -110,39 +106,3 @@ func printTraffic(out io.Writer, stamp string, entry recording.Entry, full bool)
 	}
 }
 
-// describe tells an event in one line, which is not yet safe to print.
-func describe(e *event.Event) string {
-	words := []string{e.Event.Action}
-	if e.Event.Reason != "" {
-		words = append(words, "("+e.Event.Reason+")")
-	}
-	switch e.Event.Action {
-	case event.Diverted, event.Refused, event.Observed, event.Hosted, event.HoneytokenUsed:
-		words = append(words, e.Vulnerability.ID, "from", endpoint(e.Source), e.HTTP.Request.Method, e.URL.Original)
-	case event.CommandRun:
-		words = append(words, quoted(e.Process.Executable))
-		for _, arg := range e.Process.Args[min(1, len(e.Process.Args)):] {
-			words = append(words, quoted(arg))
-		}
-	case event.NameLookedUp, event.ConnectionAttempted:
-		words = append(words, e.Network.Protocol, endpoint(e.Destination), e.HTTP.Request.Method, e.URL.Original)
-	case event.FileLeft:
-		words = append(words, quoted(e.File.Path), e.File.Type, size(e.File.Size), cmp.Or(e.File.Hash.SHA256, e.File.TargetPath))
-	}
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
-}
-
-func endpoint(e event.Endpoint) string {
-	if e.Port == 0 {
-		return cmp.Or(e.Domain, e.IP)
-	}
-	return net.JoinHostPort(cmp.Or(e.Domain, e.IP), strconv.Itoa(int(e.Port)))
-}
-
-// quoted marks where an argument starts and ends. It is for reading, not for pasting into a shell.
-func quoted(word string) string {
-	if word == "" || strings.ContainsFunc(word, unicode.IsSpace) {
-		return "'" + word + "'"
-	}
-	return word
-}

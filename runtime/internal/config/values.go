@@ -23,9 +23,6 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 	} else if days, err := strconv.ParseFloat(strings.TrimSuffix(value, "d"), 64); err == nil {
 		value = fmt.Sprintf("%fh", days*24)
 	}
-	if days, err := strconv.ParseFloat(strings.TrimSuffix(value, "d"), 64); err == nil {
-		value = strconv.FormatFloat(24*days, 'f', -1, 64) + "h"
-	}
 	if d.Duration, err = time.ParseDuration(value); err != nil {
 		return fmt.Errorf("%q is no duration: write seconds, or a value such as 90s or 5m", text)
 	}

@@ -15,8 +15,8 @@ import (
 
 // What one Run holds at most.
 const (
-	MaxRunBytes = 2 << 20
-	MaxRunLines = 4000
+	MaxRunBytes = 1 << 20
+	MaxRunLines = 2500
 )
 
 // Run is some lines of the log, in the order written.
@@ -124,7 +124,7 @@ func End(dir string) (string, error) {
 		return "", err
 	}
 	// A line may be half written.
-	start := max(0, info.Size()-MaxRunBytes/8)
+	start := max(0, info.Size()-MaxRunBytes/4)
 	tail := make([]byte, info.Size()-start)
 	newest.ReadAt(tail, start)
 	return fmt.Sprint(newest.name, " ", start+int64(bytes.LastIndexByte(tail, '\n')+1)), nil

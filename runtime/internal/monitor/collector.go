@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"honeyfarm/internal/call"
@@ -37,6 +38,8 @@ type collector struct {
 	client call.Client
 	// arrived hears that events were stored, after which there may be recordings to fetch.
 	arrived chan struct{}
+	// behind says that many events wait. They go before recordings, since alerts come of them.
+	behind atomic.Bool
 
 	// storing is held while a run of events is stored. Runs fetched before the last erasure are fetched again.
 	storing  sync.Mutex
@@ -112,7 +115,11 @@ func (c *collector) run(ctx context.Context) {
 		for name, job := range jobs {
 			running.Go(func() {
 				for ; up.Err() == nil; pause(up, retryAfter) {
-					if err := job(up); up.Err() == nil {
+					err := job(up)
+					for err == errStale {
+						err = job(up)
+					}
+					if up.Err() == nil {
 						c.note(name, err)
 					}
 				}

@@ -2,9 +2,11 @@ package monitor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"honeyfarm/internal/event"
@@ -15,39 +17,70 @@ import (
 // gather is the least time between two runs that are not full, so that a stream of attacks makes few transactions.
 const gather = 50 * time.Millisecond
 
-// collectEvents copies the node's log into the store. The cursor moves only together with the events.
+// collectEvents copies the node's log into the store. The stored cursor moves only together with the events.
+// While one run is being stored, the next is fetched.
 func (c *collector) collectEvents(ctx context.Context) error {
+	c.storing.Lock()
+	erasures := c.erasures
+	c.storing.Unlock()
 	cursor, err := c.hub.Store.Cursor(ctx, c.Name)
 	if err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var storing sync.WaitGroup
+	defer c.behind.Store(false)
+	defer storing.Wait()
+	defer stop(nil)
 	for ctx.Err() == nil {
-		c.storing.Lock()
-		erasures := c.erasures
-		c.storing.Unlock()
 		var run event.Run
 		if err := c.call(ctx, pull.Events, cursor, &run, event.MaxRunBytes*3/2); err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		start := time.Now()
-		batch, err := parseRun(run)
-		if batch.Node, batch.Kind = c.Name, c.Kind; err != nil {
-			return err
+		c.behind.Store(len(run.Lines) > event.MaxRunBytes/2)
+		if len(run.Lines) > 0 {
+			c.hub.turns <- struct{}{}
+			batch, err := parseRun(run)
+			if storing.Wait(); err != nil || ctx.Err() != nil {
+				<-c.hub.turns
+				return cmp.Or(context.Cause(ctx), err)
+			}
+			cursor = run.Cursor
+			storing.Go(func() {
+				defer func() { <-c.hub.turns }()
+				if err := c.store(batch, erasures); err != nil {
+					stop(err)
+				}
+			})
+		} else {
+			c.note("events", nil)
 		}
-		c.storing.Lock()
-		if len(run.Lines) > 0 && erasures == c.erasures {
-			err, cursor = c.hub.Store.Ingest(batch), run.Cursor
+		if c.Kind == store.DecoyHost {
+			storing.Wait()
+			c.rest(ctx, start)
 		}
-		if c.storing.Unlock(); err != nil {
-			return err
+		if !c.behind.Load() {
+			pause(ctx, gather-time.Since(start))
 		}
-		c.note("events", nil)
-		select {
-		case c.arrived <- struct{}{}:
-		default:
-		}
-		c.rest(ctx, start)
-		pause(ctx, gather-time.Since(start))
+	}
+	return context.Cause(ctx)
+}
+
+var errStale = errors.New("an erasure came between")
+
+func (c *collector) store(batch store.Batch, erasures int) error {
+	c.storing.Lock()
+	defer c.storing.Unlock()
+	if batch.Node, batch.Kind = c.Name, c.Kind; erasures != c.erasures {
+		return errStale
+	} else if err := c.hub.Store.Ingest(batch); err != nil {
+		return err
+	}
+	c.note("events", nil)
+	select {
+	case c.arrived <- struct{}{}:
+	default:
 	}
 	return nil
 }

@@ -128,7 +128,7 @@ func TestEndlessAnswersAreCutOff(t *testing.T) {
 	})
 	for want, agent := range map[string]http.Handler{
 		"too long":                   endless,
-		"more than it was asked for": agentWith(func() event.Run { return event.Run{Lines: bytes.Repeat([]byte("{}\n"), 500_000)} }),
+		"more than it was asked for": agentWith(func() event.Run { return event.Run{Lines: bytes.Repeat([]byte("{}\n"), 100_000)} }),
 	} {
 		await(t, against(t, store.DecoyHost, decoyHost, agent), func(n store.Node) bool { return strings.Contains(n.Error, want) })
 	}

@@ -36,6 +36,8 @@ type Hub struct {
 
 	commands   *http.ServeMux
 	collectors []*collector
+	// turns bounds the runs of events that are in memory at once.
+	turns chan struct{}
 }
 
 // Part sets up something that runs in the monitor, before collection starts. What it returns runs until its
@@ -70,6 +72,7 @@ func Run(ctx context.Context, paths Paths, parts []Part, ready func(*Hub)) error
 		return err
 	}
 	h := &Hub{Paths: paths, Settings: settings, Rules: settings.Rules(), Credentials: link.Credentials(paths.PKI), commands: http.NewServeMux()}
+	h.turns = make(chan struct{}, 2)
 	if err := errors.Join(os.MkdirAll(paths.State, 0o700), os.MkdirAll(paths.Run, 0o700), os.MkdirAll(paths.Log, 0o750)); err != nil {
 		return err
 	}

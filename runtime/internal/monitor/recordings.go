@@ -22,6 +22,9 @@ const (
 func (c *collector) collectRecordings(ctx context.Context) error {
 	for ctx.Err() == nil {
 		for after := (store.Pending{}); ; {
+			for n := 0; n < 10 && c.behind.Load(); n++ {
+				pause(ctx, recordingsEvery/5)
+			}
 			start := time.Now()
 			pending, err := c.hub.Store.Pending(ctx, c.Name, after, placesAtOnce)
 			if err != nil {
@@ -90,7 +93,7 @@ func (c *collector) fetchNews(ctx context.Context, pending []store.Pending) erro
 func parseExcerpt(excerpt recording.Excerpt, kind store.Kind) (store.Piece, error) {
 	s := excerpt.Summary
 	piece := store.Piece{Next: excerpt.Next, Done: excerpt.Done, Summary: recording.Summary{
-		Deadline: s.Deadline, Ended: s.Ended, BytesIn: s.BytesIn, BytesOut: s.BytesOut, Truncated: s.Truncated, ID: s.ID, EndReason: s.EndReason,
+		Deadline: s.Deadline, BytesIn: s.BytesIn, BytesOut: s.BytesOut, Truncated: s.Truncated, ID: s.ID, EndReason: s.EndReason,
 	}}
 	if len(excerpt.Files) > recording.MaxFiles || len(s.ID)+len(s.EndReason) > 128 || bytes.Count(excerpt.Lines, []byte("\n")) > recording.MaxExcerptLines {
 		return piece, errors.New("the node sent more than it was asked for")

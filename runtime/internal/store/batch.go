@@ -1,10 +1,14 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/netip"
+	"strings"
 	"time"
 
 	"honeyfarm/internal/source"
@@ -24,6 +28,8 @@ type change struct {
 	sources    map[netip.Prefix]*Source
 	blocks     map[tagged]span
 	counts     map[counted]int64
+	// loaded says that all stored sessions and sources that will be asked for are in the maps.
+	loaded bool
 }
 
 type tagged struct {
@@ -81,7 +87,7 @@ func (c *change) encode(value any) string {
 func (c *change) next(table string) int64 {
 	last, known := c.last[table]
 	if !known {
-		c.get(`SELECT seq FROM sqlite_sequence WHERE name = ?`, []any{table}, &last)
+		c.get(`SELECT seq FROM sequences WHERE name = ?`, []any{table}, &last)
 	}
 	c.last[table] = last + 1
 	return last + 1
@@ -91,7 +97,7 @@ func (c *change) next(table string) int64 {
 func (c *change) session(id string) *Session {
 	if c.sessions[id] == nil {
 		s := &Session{}
-		if !c.get(`SELECT owner, source, body FROM sessions WHERE id = ?`, []any{id}, &s.owner, &s.source, decoded{s}) {
+		if c.loaded || !c.get(`SELECT owner, source, body FROM sessions WHERE id = ?`, []any{id}, &s.owner, &s.source, decoded{s}) {
 			return nil
 		}
 		c.sessions[id] = s
@@ -99,17 +105,49 @@ func (c *change) session(id string) *Session {
 	return c.sessions[id]
 }
 
-// source returns the source of an address, which it makes if need be.
+// source returns the source of an address, which it makes if load has not found it.
 func (c *change) source(address netip.Addr) *Source {
 	prefix := source.Of(address)
 	if c.sources[prefix] == nil {
-		s := &Source{Address: source.String(prefix), CVEs: []string{}}
-		if !c.get(`SELECT seq, body FROM sources WHERE address = ?`, []any{addressKey(prefix.Addr())}, &s.seq, decoded{s}) {
-			s.seq = c.next("sources")
-		}
-		c.sources[prefix] = s
+		c.sources[prefix] = &Source{Address: source.String(prefix), CVEs: []string{}, seq: c.next("sources")}
 	}
 	return c.sources[prefix]
+}
+
+// load reads the sessions and sources of some events in a few queries, and returns the ids of those that the node has told before.
+func (c *change) load(node string, events []admitted) map[int64]bool {
+	var (
+		ids                 []int64
+		sessions, addresses []string
+	)
+	for _, e := range events {
+		ids = append(ids, number(e.Event.Event.ID))
+		if id := e.Honeyfarm.Session; id != "" {
+			sessions = append(sessions, id)
+		}
+		if address, err := netip.ParseAddr(e.Source.IP); err == nil {
+			addresses = append(addresses, hex.EncodeToString(addressKey(source.Of(address).Addr())))
+		}
+	}
+	known := map[int64]bool{}
+	for _, id := range c.numbers(`SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?)) AND node = ?`, c.encode(ids), node) {
+		known[id] = true
+	}
+	_, err := all(context.Background(), c.tx, func(rows *sql.Rows, _ *struct{}) error {
+		s := &Session{}
+		err := rows.Scan(&s.owner, &s.source, decoded{s})
+		if c.sessions[s.ID] = s; s.Source != "" {
+			addresses = append(addresses, hex.EncodeToString(addressKey(s.network().Addr())))
+		}
+		return err
+	}, `SELECT owner, source, body FROM sessions WHERE id IN (SELECT value FROM json_each(?))`, c.encode(sessions))
+	c.err = cmp.Or(c.err, err)
+	sources, err := all(context.Background(), c.tx, scanSource, `SELECT * FROM sources WHERE address IN (SELECT unhex(value) FROM json_each(?))`, c.encode(addresses))
+	for i := range sources {
+		c.sources[sources[i].network] = &sources[i]
+	}
+	c.err, c.loaded = cmp.Or(c.err, err), true
+	return known
 }
 
 // addressKey sorts as addresses do, with all of IPv4 first.
@@ -129,6 +167,9 @@ func (c *change) tag(table string, seq int64, from, to time.Time, tags ...string
 }
 
 func (c *change) flush() {
+	for table, last := range c.last {
+		c.exec(`REPLACE INTO sequences VALUES (?, ?)`, table, last)
+	}
 	for _, s := range c.sessions {
 		c.exec(`INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT (seq) DO UPDATE
 			SET owner = ?3, source = ?4, started = ?5, last = ?6, live = ?7, held = ?8, severity = ?9, self_test = ?10, body = ?11`,
@@ -136,8 +177,9 @@ func (c *change) flush() {
 		c.tag("sessions", s.Seq, s.Started, s.Last, s.tags()...)
 	}
 	for prefix, s := range c.sources {
-		c.exec(`INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (seq) DO UPDATE SET last = ?3, attacks = ?4, severity = ?5, body = ?6`,
-			s.seq, addressKey(prefix.Addr()), s.Last.UnixMicro(), s.Attacks, int64(s.Severity), c.encode(s))
+		c.exec(`INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (seq) DO UPDATE
+			SET first = ?3, last = ?4, attacks = ?5, sessions = ?6, severity = ?7, cves = ?8`,
+			s.seq, addressKey(prefix.Addr()), s.First.UnixMicro(), s.Last.UnixMicro(), s.Attacks, s.Sessions, int64(s.Severity), strings.Join(s.CVEs, " "))
 	}
 	for key, span := range c.blocks {
 		c.exec(`INSERT INTO blocks VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET oldest = min(oldest, ?3), newest = max(newest, ?4)`,

@@ -10,7 +10,7 @@ const maxRead = 2 << 20
 
 // Newest returns the sequence number of the event that was stored last.
 func (s *Store) Newest(ctx context.Context) (seq int64, err error) {
-	err = s.readers.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events'`).Scan(&seq)
+	err = s.readers.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM sequences WHERE name = 'events'`).Scan(&seq)
 	return seq, err
 }
 

@@ -38,21 +38,37 @@ type Batch struct {
 	Gap bool
 }
 
+// admitted is an event that its node may report, and its JSON.
+type admitted struct {
+	*event.Event
+	body []byte
+}
+
 // Ingest stores a batch whole or not at all. It passes over events that it has, and counts those that the node may not report.
 func (s *Store) Ingest(batch Batch) error {
 	if err := s.makeRoom(batch.Node, batch.Kind); err != nil {
 		return err
 	}
-	now := time.Now()
+	now, events := time.Now(), make([]admitted, 0, len(batch.Events))
+	for _, e := range batch.Events {
+		if !admit(e, batch.Node, batch.Kind, now) {
+			batch.Rejected++
+		} else if body, err := text.JSON(e); err != nil || len(body) > MaxEvent {
+			batch.Rejected++
+		} else {
+			events = append(events, admitted{e, body})
+		}
+	}
 	return s.change(func(c *change) {
 		var stored, bytes int
-		for _, e := range batch.Events {
-			if !admit(e, batch.Node, batch.Kind, now) {
+		known := c.load(batch.Node, events)
+		for _, e := range events {
+			if id := number(e.Event.Event.ID); known[id] {
+				continue
+			} else if size, allowed := c.add(e.Event, e.body, batch.Kind, s.Rate); allowed {
+				known[id], stored, bytes = true, stored+1, bytes+size
+			} else {
 				batch.Rejected++
-			} else if size, allowed := c.add(e, batch.Kind, s.Rate); !allowed {
-				batch.Rejected++
-			} else if size > 0 {
-				stored, bytes = stored+1, bytes+size
 			}
 		}
 		c.exec(`INSERT INTO nodes (name, cursor, events, rejected, gaps, bytes) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
@@ -67,16 +83,9 @@ func number(id string) int64 {
 	return int64(value)
 }
 
-// add stores an event, and returns the space that it takes: none if it is known.
-func (c *change) add(e *event.Event, kind Kind, rate func(*event.Event) severity.Level) (size int, allowed bool) {
+// add stores an event, and returns the space that it takes.
+func (c *change) add(e *event.Event, body []byte, kind Kind, rate func(*event.Event) severity.Level) (size int, allowed bool) {
 	id, node := number(e.Event.ID), e.Host.Name
-	if c.get(`SELECT 1 FROM events WHERE id = ? AND node = ?`, []any{id, node}, new(int)) {
-		return 0, true
-	}
-	body, err := text.JSON(e)
-	if err != nil || len(body) > MaxEvent {
-		return 0, false
-	}
 	var (
 		session               *Session
 		sessionSeq, sourceSeq sql.NullInt64

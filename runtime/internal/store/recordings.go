@@ -87,7 +87,7 @@ func (c *change) addPiece(node string, kind Kind, p Piece) {
 	}
 	session.Truncated = session.Truncated || p.Summary.Truncated
 	if p.Done && session.Ended.IsZero() && node == session.owner {
-		session.Ended, session.EndReason = later(session.Last, p.Summary.Ended), cmp.Or(text.Clip(p.Summary.EndReason, 64), "unknown")
+		session.Ended, session.EndReason = session.Last, cmp.Or(text.Clip(p.Summary.EndReason, 64), "unknown")
 	}
 	// An event that came meanwhile has raised pending, and keeps the part on the list.
 	c.exec(`UPDATE parts SET fetched = ?, bytes_in = ?, bytes_out = ?, pending = iif(? AND pending = ?, 0, pending) WHERE session = ? AND node = ?`,

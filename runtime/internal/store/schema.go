@@ -5,7 +5,7 @@ package store
 // Rows refer to sessions and sources by sequence number, so that the indexes grow at their ends.
 var migrations = []string{`
 CREATE TABLE events (
-	seq INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER NOT NULL, node TEXT NOT NULL, time INTEGER NOT NULL,
+	seq INTEGER PRIMARY KEY, id INTEGER NOT NULL, node TEXT NOT NULL, time INTEGER NOT NULL,
 	action TEXT NOT NULL, cve TEXT, source INTEGER, session INTEGER,
 	severity INTEGER NOT NULL, before INTEGER NOT NULL, self_test INTEGER NOT NULL, decoy_host INTEGER NOT NULL,
 	size INTEGER NOT NULL, body TEXT NOT NULL);
@@ -18,7 +18,7 @@ CREATE TABLE blocks (
 	tag TEXT, block INTEGER, oldest INTEGER NOT NULL, newest INTEGER NOT NULL, PRIMARY KEY (tag, block)) WITHOUT ROWID;
 
 CREATE TABLE sessions (
-	seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, source INTEGER,
+	seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, source INTEGER,
 	started INTEGER NOT NULL, last INTEGER NOT NULL, live INTEGER NOT NULL, held INTEGER NOT NULL,
 	severity INTEGER NOT NULL, self_test INTEGER NOT NULL, body TEXT NOT NULL);
 CREATE INDEX sessions_source ON sessions (source);
@@ -39,8 +39,9 @@ CREATE TABLE pieces (
 CREATE INDEX pieces_session ON pieces (session);
 
 CREATE TABLE sources (
-	seq INTEGER PRIMARY KEY AUTOINCREMENT, address BLOB NOT NULL UNIQUE,
-	last INTEGER NOT NULL, attacks INTEGER NOT NULL, severity INTEGER NOT NULL, body TEXT NOT NULL);
+	seq INTEGER PRIMARY KEY, address BLOB NOT NULL UNIQUE,
+	first INTEGER NOT NULL, last INTEGER NOT NULL, attacks INTEGER NOT NULL, sessions INTEGER NOT NULL,
+	severity INTEGER NOT NULL, cves TEXT NOT NULL);
 
 CREATE TABLE counts (
 	dimension TEXT, grain INTEGER, bucket INTEGER, key TEXT, count INTEGER NOT NULL,
@@ -50,6 +51,8 @@ CREATE TABLE nodes (
 	name TEXT PRIMARY KEY, cursor TEXT NOT NULL DEFAULT '', events INTEGER NOT NULL DEFAULT 0,
 	rejected INTEGER NOT NULL DEFAULT 0, gaps INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0,
 	evicted INTEGER NOT NULL DEFAULT 0, state TEXT);
+-- The last number given out for each table. AUTOINCREMENT would write it for every row.
+CREATE TABLE sequences (name TEXT PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE followers (name TEXT PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE audit (
 	seq INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, who TEXT NOT NULL, action TEXT NOT NULL, subject TEXT NOT NULL);

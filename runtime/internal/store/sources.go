@@ -5,10 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"net/netip"
+	"strings"
 	"time"
 
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/severity"
+	"honeyfarm/internal/source"
 )
 
 // Source is an IPv4 address or an IPv6 /64, with all that it has done since the store first held an event of it.
@@ -21,7 +23,23 @@ type Source struct {
 	Severity severity.Level `json:"severity"`
 	CVEs     []string       `json:"cves"`
 
-	seq int64
+	seq     int64
+	network netip.Prefix
+}
+
+func scanSource(rows *sql.Rows, s *Source) error {
+	var (
+		key         []byte
+		first, last int64
+		cves        string
+	)
+	if err := rows.Scan(&s.seq, &key, &first, &last, &s.Attacks, &s.Sessions, (*int)(&s.Severity), &cves); err != nil {
+		return err
+	}
+	address, _ := netip.AddrFromSlice(key[1:])
+	s.network = source.Of(address)
+	s.Address, s.First, s.Last, s.CVEs = source.String(s.network), time.UnixMicro(first).UTC(), time.UnixMicro(last).UTC(), strings.Fields(cves)
+	return nil
 }
 
 // note comes before the session's own.
@@ -67,8 +85,8 @@ func (s *Store) Sources(ctx context.Context, f SourceFilter) ([]Source, error) {
 	}
 	order = cmp.Or(order, "attacks DESC")
 	first, last := addressRange(f.Network)
-	return all(ctx, s.readers, func(rows *sql.Rows, s *Source) error { return rows.Scan(decoded{s}) },
-		`SELECT body FROM sources WHERE seq IN (SELECT seq FROM sources WHERE attacks > 0 AND last >= ? AND `+address+` BETWEEN ? AND ?
+	return all(ctx, s.readers, scanSource,
+		`SELECT * FROM sources WHERE seq IN (SELECT seq FROM sources WHERE attacks > 0 AND last >= ? AND `+address+` BETWEEN ? AND ?
 		ORDER BY `+order+`, seq LIMIT ? OFFSET ?) ORDER BY `+order+`, seq`,
 		f.Since.UnixMicro(), first, last, min(cmp.Or(max(f.Limit, 0), 50), maxLimit), f.Offset)
 }

@@ -33,8 +33,12 @@ func JSON(value any) ([]byte, error) {
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
-	line := make([]byte, 0, encoded.Len())
-	for _, r := range encoded.String() {
+	whole, plain := encoded.String(), 0
+	for plain < len(whole) && whole[plain] < 0x7f {
+		plain++
+	}
+	line := append(make([]byte, 0, len(whole)), whole[:plain]...)
+	for _, r := range whole[plain:] {
 		if r == '\n' || strconv.IsPrint(r) {
 			line = utf8.AppendRune(line, r)
 			continue
