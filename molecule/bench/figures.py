@@ -40,7 +40,9 @@ class Figure:
 
     @property
     def value(self):
-        return max(self.samples) if self.worst else statistics.median(self.samples)
+        if self.worst:
+            return max(self.samples) if self.at_least is None else min(self.samples)
+        return statistics.median(self.samples)
 
     @property
     def spread(self):

@@ -9,13 +9,13 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from catalogue import usual_probe
+from catalogue import SERVERS, usual_probe
 from client import fresh_source, with_headers
 from lab_tools import run
 from node import AGENT, EVENTS
 from waiting import count, until
+from witness import MONITOR, PATIENCE, witnessing
 
-MONITOR = "honeyfarm-monitor"
 STATE = "/var/lib/honeyfarm-monitor"
 STORED = """
 import sqlite3, sys
@@ -60,6 +60,12 @@ def small_disk(node, folder, size):
         yield
     finally:
         node.run("umount --lazy", folder)
+
+
+def test_an_attack_on_each_server_reaches_the_console_and_a_webhook(farm):
+    with witnessing(farm) as attack:
+        for server in SERVERS:
+            assert max(attack(server)) < PATIENCE
 
 
 def test_a_remote_session_is_shown_ended_kept_and_erased_from_the_monitor(farm, monitor, source):

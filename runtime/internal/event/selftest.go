@@ -8,7 +8,7 @@ import (
 // selfTestMemory outlasts a self-test's session.
 const selfTestMemory = time.Minute
 
-// SelfTestSources is the part of loopback from which verify.yml sends its probes.
+// SelfTestSources is the part of loopback from which verify.yml and the agent send their probes.
 var SelfTestSources = netip.MustParsePrefix("127.254.0.0/16")
 
 // NoteSelfTest has the next minute's events of an address in SelfTestSources logged as a self-test's.
