@@ -8,13 +8,14 @@ from pathlib import Path
 import diversions
 import heap_guard
 import monitoring
-import playbooks
 import refusals
 import report
 import throughput
 from catalogue import SERVERS
 from farm import Farm
 from lab_tools import CHECKOUT
+
+import playbooks
 
 PARTS = {
     "throughput": throughput.measure,

@@ -19,7 +19,8 @@ from witness import MONITOR, PATIENCE, witnessing
 STATE = "/var/lib/honeyfarm-monitor"
 STORED = """
 import sqlite3, sys
-for (body,) in sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True).execute("SELECT body FROM events WHERE instr(body, ?)", sys.argv[2:]):
+store = sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True)
+for (body,) in store.execute("SELECT body FROM events WHERE instr(body, ?)", sys.argv[2:]):
     print(body, end="")
 """
 OFFER = """

@@ -36,7 +36,7 @@ def page(path, token):
 
 @contextlib.contextmanager
 def witnessing(farm):
-    """Yield attack(server), which returns the seconds from sending an attack until the console and a webhook have it."""
+    """Yield attack(server), which returns the seconds until the console and a webhook have the attack."""
     monitor, bodies, name = farm.groups["monitors"][0], queue.Queue(), f"witness-{time.time_ns()}"
 
     def attack(server):
