@@ -46,7 +46,6 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(consoleCommand(o), exportCommand(o))
 	root.AddCommand(lagCommand(o), metricsCommand(o), testAlertCommand(o), muteCommand(o), mutesCommand(o), unmuteCommand(o), indicatorsCommand(o))
 	root.PersistentFlags().BoolVar(&o.local, "local", false, "on a monitor that is also a web node, speak of this node and not of the farm")
-	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""))
 	root.AddCommand(signaturesCommand(o))
 	root.AddCommand(heapCommand(o))
 	root.AddCommand(monitorCommand(o), learnedCommand(o, "learned", ""), nodesCommand(o), tailCommand(o), endCommand(o), selfTestCommand(o))
