@@ -99,3 +99,4 @@
     - name: Send alerts
       ansible.builtin.import_role:
         name: honeyfarm.deploy.alerts
+      tags: [alerts]
