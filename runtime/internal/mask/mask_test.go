@@ -48,7 +48,7 @@ func TestOnlyCredentialsAreHidden(t *testing.T) {
 
 func TestAnEventIsCopied(t *testing.T) {
 	e := event.New(event.CommandRun)
-	e.URL.Original, e.Process.Args = "/?token=abc", []string{"curl", "-u", "ann:abc", "", "--password", "abc", "x"}
+	e.URL.Original, e.Process.Args = "/?token=abc", []string{"curl", "-u", "ann:abc", "", "--password", "a c", "x"}
 	masked := Event(e)
 	if want := []string{"curl", "-u", "ann:***", "", "--password", "***", "x"}; !slices.Equal(masked.Process.Args, want) || masked.URL.Original != "/?token=***" {
 		t.Errorf("got %q and %q", masked.Process.Args, masked.URL.Original)

@@ -146,6 +146,10 @@ func (s *scanner) value(at int, belongs func(byte) bool) int {
 	if s.isAttack(at) || s.has(at, "{") {
 		return at
 	}
+	// After a NUL comes one of a command's arguments, which may hold spaces.
+	if s.has(at-1, "\x00") {
+		return s.hide(at, s.while(at, inLine))
+	}
 	if !s.has(at, `"`) && !s.has(at, `'`) {
 		return s.hide(at, s.while(at, belongs))
 	}

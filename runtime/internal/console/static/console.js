@@ -67,5 +67,8 @@ addEventListener("keydown", (event) => {
 addEventListener("DOMContentLoaded", () => {
   document.getElementById("theme")?.addEventListener("click", switchTheme);
   const main = document.querySelector("main[data-revision]");
-  if (main) follow(main, document.getElementById("live"));
+  // A search that has found nothing in its time goes on by itself.
+  const further = document.getElementById("go-on");
+  if (further) location.replace(further.href);
+  else if (main) follow(main, document.getElementById("live"));
 });
