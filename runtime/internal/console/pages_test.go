@@ -17,6 +17,7 @@ import (
 	"honeyfarm/internal/agent"
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/learned"
+	"honeyfarm/internal/signature"
 	"honeyfarm/internal/store"
 	"honeyfarm/internal/store/storetest"
 )
@@ -220,5 +221,14 @@ func TestALivePageWaitsForAChange(t *testing.T) {
 	storetest.Add(t, s.store, "web-1", e)
 	if !strings.Contains((<-next).text, "whoami") {
 		t.Error("the change is missing")
+	}
+}
+
+func TestASignatureIsShownAsItsPattern(t *testing.T) {
+	s := newSite(t)
+	term := signature.Term{Field: signature.Body, Parts: []signature.Part{{Text: []byte("crash&pwd=" + secret)}}}
+	s.farm.rules[0].Body = must(json.Marshal(signature.Signature{Version: signature.Version, Cause: "crash", Terms: []signature.Term{term}}))
+	if text := s.want(200, "GET /api/v1/rules/signature/s1", nil, s.viewer...).text; !strings.Contains(text, "body ~ ^crash") || strings.Contains(text, secret) {
+		t.Errorf("the rule is %s", text)
 	}
 }

@@ -69,11 +69,6 @@ func (r *request) moment(name string) time.Time {
 			return moment
 		}
 	}
-	if days, found := strings.CutSuffix(strings.ToLower(value), "d"); found {
-		if count, err := strconv.ParseUint(strings.TrimSpace(days), 10, 16); err == nil {
-			return time.Now().AddDate(0, 0, -int(count))
-		}
-	}
 	var ago config.Duration
 	if ago.UnmarshalText([]byte(value)) != nil || ago.Duration < 0 {
 		r.reject(name, fmt.Errorf("%.40q is no time: write 2027-01-31 14:00, or how long ago, such as 90m or 7d", value))

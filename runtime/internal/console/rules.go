@@ -7,13 +7,16 @@ import (
 	"net/http"
 	"slices"
 
+	"honeyfarm/internal/event"
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/mask"
+	"honeyfarm/internal/payl"
+	"honeyfarm/internal/signature"
 	"honeyfarm/internal/store"
 )
 
 // faultActions are the events from which rules are learned.
-var faultActions = []string{"heap-overflow", "worker-faulted"}
+var faultActions = []string{"heap-overflow", event.WorkerFaulted}
 
 var decisions = map[string]learned.State{"approve": learned.Active, "pin": learned.Pinned, "revoke": learned.Revoked}
 
@@ -33,6 +36,10 @@ func (c *Console) rules(r *request) (any, error) {
 	}
 	page, kinds := rulesPage{Items: []learned.Item{}, Faults: []store.Record{}}, map[string]bool{}
 	for _, item := range c.farm.Rules() {
+		// A model of ordinary traffic travels with the rules, but there is nothing to decide about it.
+		if item.Kind == payl.Kind {
+			continue
+		}
 		if kinds[item.Kind] = true; cmp.Or(r.word("kind"), item.Kind) == item.Kind {
 			item.Body, item.Reason = nil, mask.Text(item.Reason)
 			page.Items = append(page.Items, item)
@@ -72,7 +79,21 @@ func (c *Console) rule(r *request) (any, error) {
 		return nil, err
 	}
 	item.Reason = mask.Text(item.Reason)
-	item.Body, err = json.Marshal(maskStrings(generic(item.Body)))
+	body := generic(item.Body)
+	// A signature's terms hold base64, which can be neither read nor masked.
+	if decoded, err := signature.Decode(item.Body); item.Kind == signature.Kind && err == nil {
+		for _, term := range decoded.Terms {
+			for _, part := range term.Parts {
+				name := term.Field + ": "
+				copy(part.Text, mask.Text(name + string(part.Text))[len(name):])
+			}
+		}
+		body = map[string]any{
+			"pattern": decoded.String(), "cause": decoded.Cause, "site": decoded.Site, "replayed": decoded.Replayed,
+			"doubt": string(decoded.Doubt), "export_only": decoded.ExportOnly(),
+		}
+	}
+	item.Body, err = json.Marshal(maskStrings(body))
 	return item, err
 }
 
