@@ -101,6 +101,11 @@
         name: honeyfarm.deploy.monitor
         tasks_from: preflight
 
+    - name: Check the console's settings
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.console
+        tasks_from: preflight
+
     - name: Check the alerts' settings
       ansible.builtin.import_role:
         name: honeyfarm.deploy.alerts

@@ -96,6 +96,10 @@
       ansible.builtin.import_role:
         name: honeyfarm.deploy.monitor
 
+    - name: Serve the console
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.console
+
     - name: Send alerts
       ansible.builtin.import_role:
         name: honeyfarm.deploy.alerts
