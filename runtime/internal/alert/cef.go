@@ -68,6 +68,7 @@ func (m message) cef() string {
 	custom("cs1", "cve", e.Vulnerability.ID)
 	custom("cs2", "session", e.Honeyfarm.Session)
 	custom("cs3", "placement", e.Honeyfarm.Placement)
+	custom("cs5", "signature", e.Rule.ID)
 	add("reason", e.Event.Reason)
 	if m.Digest != nil {
 		add("cnt", strconv.Itoa(m.Digest.Attacks))

@@ -24,15 +24,18 @@ const (
 
 // Digest sums up the events that made no alert of their own.
 type Digest struct {
-	Start       time.Time `json:"start"`
-	Attacks     int       `json:"attacks"`
-	Sources     int       `json:"sources"`
-	Commands    int       `json:"commands"`
-	Connections int       `json:"connections"`
-	Files       int       `json:"files"`
-	Honeytokens int       `json:"honeytokens"`
-	TopCVEs     []Count   `json:"top_cves"`
-	TopSources  []Count   `json:"top_sources"`
+	Start        time.Time `json:"start"`
+	Attacks      int       `json:"attacks"`
+	Sources      int       `json:"sources"`
+	Commands     int       `json:"commands"`
+	Connections  int       `json:"connections"`
+	Files        int       `json:"files"`
+	Honeytokens  int       `json:"honeytokens"`
+	MemoryFaults int       `json:"memory_faults"`
+	Learned      int       `json:"signatures_learned"`
+	Matches      int       `json:"signature_matches"`
+	TopCVEs      []Count   `json:"top_cves"`
+	TopSources   []Count   `json:"top_sources"`
 }
 
 // Count is the number of attacks on a CVE, or of events from a source.
@@ -70,6 +73,12 @@ func (t *tally) add(e *event.Event, level severity.Level) {
 		t.Digest.Files++
 	case event.HoneytokenUsed:
 		t.Digest.Honeytokens++
+	case event.WorkerFaulted, event.HeapOverflow:
+		t.Digest.MemoryFaults++
+	case event.SignatureLearned:
+		t.Digest.Learned++
+	case event.SignatureMatched, event.SignatureBlocked:
+		t.Digest.Matches++
 	}
 	if isAttack(e) {
 		t.Digest.Attacks++
@@ -99,8 +108,9 @@ func (t *tally) message(monitor string, now time.Time) message {
 	}
 	var parts []string
 	for _, part := range []Count{
-		{"honeytoken use", digest.Honeytokens}, {"attack", digest.Attacks}, {"command", digest.Commands},
+		{"honeytoken use", digest.Honeytokens}, {"memory fault", digest.MemoryFaults}, {"attack", digest.Attacks}, {"command", digest.Commands},
 		{"connection attempt", digest.Connections}, {"dropped file", digest.Files},
+		{"new signature", digest.Learned}, {"signature match", digest.Matches},
 	} {
 		if part.Count > 0 {
 			parts = append(parts, some(part.Count, part.Name))

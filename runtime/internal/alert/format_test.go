@@ -103,6 +103,8 @@ func TestTheSchemaHasEveryField(t *testing.T) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if inner, listed := in.Properties[name]; !listed && field.IsExported() {
 				t.Errorf("add %s%s to docs/event.schema.json", path, name)
+			} else if field.Type.Kind() == reflect.Pointer && field.IsExported() {
+				compare(path+name+".", field.Type.Elem(), inner)
 			} else if field.Type.Kind() == reflect.Struct {
 				compare(path+name+".", field.Type, inner)
 			}

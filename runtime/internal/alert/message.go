@@ -63,6 +63,19 @@ func isAttack(e *event.Event) bool {
 	return action == event.Diverted || action == event.Refused || action == event.Observed
 }
 
+// subjectOf says what an event is news of. A second event of the same subject is not, unless it is more severe.
+func subjectOf(e *event.Event) string {
+	switch e.Event.Action {
+	case event.HoneytokenUsed:
+		return sourceOf(e) + " " + e.Honeyfarm.Session
+	case event.WorkerFaulted, event.HeapOverflow:
+		return e.Event.Action + " " + e.Host.Name
+	case event.SignatureLearned:
+		return e.Event.Action + " " + e.Rule.ID
+	}
+	return sourceOf(e)
+}
+
 var deeds = map[string]string{
 	event.Diverted:            "%[1]s tried %[2]s on %[3]s, and was diverted",
 	event.Refused:             "%[1]s tried %[2]s on %[3]s, and got the plain patch",
@@ -72,6 +85,11 @@ var deeds = map[string]string{
 	event.FileLeft:            "%[1]s left a file in a decoy on %[3]s",
 	event.ConnectionAttempted: "%[1]s tried to connect out of a decoy on %[3]s",
 	event.NameLookedUp:        "%[1]s looked up a name in a decoy on %[3]s",
+	event.SignatureBlocked:    "%[1]s was blocked by a learned signature on %[3]s",
+	event.SignatureMatched:    "%[1]s matched a learned signature on %[3]s",
+	event.SignatureLearned:    "A signature was learned on %[3]s",
+	event.WorkerFaulted:       "A real worker faulted on %[3]s",
+	event.HeapOverflow:        "A buffer overflowed in a real worker on %[3]s",
 	event.SessionEnded:        "The session of %[1]s ended on %[3]s",
 }
 
@@ -87,7 +105,13 @@ func ofEvent(e *event.Event, level severity.Level, sequence int64) message {
 		}
 		title = fmt.Sprintf(deed, who, matching(cveName, e.Vulnerability.ID, "an attack"), node)
 	}
-	return message{Event: mask.Event(e), Level: level, Title: title, Sequence: sequence}
+	m := message{Event: mask.Event(e), Level: level, Title: title, Sequence: sequence}
+	if site := e.Honeyfarm.FaultSite; site != "" {
+		m.Detail = "It was in " + site + ". A request that is named here is only the likeliest cause."
+	} else if heap := e.Honeyfarm.Heap; heap != nil {
+		m.Detail = fmt.Sprintf("It was a %s in %s, and cost %d connections.", heap.Access, heap.Program, heap.ConnectionsLost)
+	}
+	return m
 }
 
 // notice makes a message that does not come from an event.

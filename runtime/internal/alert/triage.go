@@ -75,10 +75,7 @@ func (t *triage) consider(stored store.Record, now time.Time) {
 		t.minute, t.spent = now, [severity.Critical + 1]int{}
 	}
 	e := stored.Event
-	key := sourceOf(e)
-	if e.Event.Action == event.HoneytokenUsed {
-		key += " " + e.Honeyfarm.Session
-	}
+	key := subjectOf(e)
 	last := t.Told[key]
 	news := level > last.Level || now.Sub(last.Time) >= t.settings.RepeatAfter.Duration
 	if level >= t.threshold && news && t.spent[level] < perMinute && t.makeRoom(level, now) {

@@ -95,6 +95,20 @@ func TestASourceAlertsAgainOnlyWhenItIsWorseOrLater(t *testing.T) {
 	d.expect(event.Diverted)
 }
 
+func TestAWorkersFaultIsNewsOfItsNodeAndNotOfItsSuspect(t *testing.T) {
+	d := newDesk(t)
+	d.see(event.Diverted, "10.0.0.1")
+	d.see(event.WorkerFaulted, "10.0.0.1")
+	d.see(event.WorkerFaulted, "192.0.2.2")
+	if title := d.expect(event.Diverted, event.WorkerFaulted)[1].Title; title != "A real worker faulted on a node" {
+		t.Error(title)
+	}
+	d.pass(time.Hour)
+	if title := d.expect(actionDigest)[0].Title; !strings.HasPrefix(title, "Digest: 1 memory fault from") {
+		t.Error(title)
+	}
+}
+
 func TestAFloodIsBoundedAndHidesNoHoneytoken(t *testing.T) {
 	d := newDesk(t)
 	const flood = 30000
