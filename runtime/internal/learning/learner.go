@@ -55,6 +55,8 @@ type Learner struct {
 	// stale says that the filter may have to change.
 	stale      chan struct{}
 	publishing sync.Mutex
+	// published is the filter that workers have. The off switch may remove it, so new settings clear this.
+	published []byte
 
 	// These belong to the goroutine that reads from workers.
 	suspects map[uint64][]suspect
@@ -97,6 +99,7 @@ func (l *Learner) Configure(node string, given config.Signatures) error {
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
 	l.settings.Store(&settings{given, node})
+	l.published = nil
 	l.refresh()
 	if l.isOff() {
 		return l.SetFilter(nil)

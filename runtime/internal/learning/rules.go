@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -194,8 +195,11 @@ func (l *Learner) keepFilter(ctx context.Context) {
 		l.Report("the filter is not whole", err)
 		l.publishing.Lock()
 		// Without a new filter there is none: the old one may block what has been revoked since.
-		if !l.isOff() && ctx.Err() == nil {
-			l.Report("the filter was not changed", l.SetFilter(filter))
+		if !l.isOff() && ctx.Err() == nil && (filter == nil || !bytes.Equal(filter, l.published)) {
+			err = l.SetFilter(filter)
+			if l.Report("the filter was not changed", err); err == nil {
+				l.published = filter
+			}
 		}
 		l.publishing.Unlock()
 	}

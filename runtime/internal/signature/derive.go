@@ -166,7 +166,7 @@ func (x *dissection) free(value []byte, free []Class, start, end int) {
 		}
 		changed := slices.Clone(value)
 		for i := start; i < end; i++ {
-			if changed[i] = class.filler(); value[i]|0x20 == changed[i] {
+			if changed[i] = class.filler(); value[i]|0x20 == changed[i]|0x20 {
 				changed[i]--
 			}
 		}
@@ -186,11 +186,12 @@ func (x *dissection) free(value []byte, free []Class, start, end int) {
 	}
 }
 
+// filler is a capital, which few parsers take for their own, or a low digit, so that any number of a run's length will do.
 func (c Class) filler() byte {
 	if c == Digit {
-		return '9'
+		return '1'
 	}
-	return 'x'
+	return 'X'
 }
 
 // value writes the parts with each run at its shortest, but for one that is given.

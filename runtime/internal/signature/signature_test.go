@@ -94,7 +94,7 @@ func TestDeriveGivesUp(t *testing.T) {
 		"when any request faults":            {func(Request) bool { return true }, ErrTooIntricate},
 		"when the pattern is not the cause": {
 			func(r Request) bool {
-				return len(r.Value(Body)) > 500 && strings.Trim(r.Value(Body), "abwx &;,=\"\n\x00") == ""
+				return len(r.Value(Body)) > 500 && strings.Trim(r.Value(Body), "abxWX &;,=\"\n\x00") == ""
 			}, ErrNotProven,
 		},
 	} {

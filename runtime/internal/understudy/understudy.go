@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"syscall"
@@ -188,13 +187,10 @@ func isolate(program string, gid int) (*net.UnixListener, error) {
 
 // coverWritable puts empty folders where servers write. A server under key custody keeps its way to the key service.
 func coverWritable(program string) error {
-	kept := map[string]int{}
-	services, _ := filepath.Glob("/run/honeyfarm-keys*")
-	for _, path := range services {
-		if tree, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC); err == nil {
-			defer unix.Close(tree)
-			kept[path] = tree
-		}
+	const keyService = "/run/honeyfarm-keys"
+	keys, noCustody := unix.OpenTree(unix.AT_FDCWD, keyService, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if noCustody == nil {
+		defer unix.Close(keys)
 	}
 	var faults []error
 	for _, path := range []string{"/run", "/tmp", "/var/tmp", "/dev/shm", "/var/log/" + program, "/var/cache/" + program, "/var/lib/" + program} {
@@ -212,8 +208,8 @@ func coverWritable(program string) error {
 	for _, path := range folders {
 		faults = append(faults, os.MkdirAll(path, 0o755))
 	}
-	for path, tree := range kept {
-		faults = append(faults, os.Mkdir(path, 0o755), unix.MoveMount(tree, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH))
+	if noCustody == nil {
+		faults = append(faults, os.Mkdir(keyService, 0o755), unix.MoveMount(keys, "", unix.AT_FDCWD, keyService, unix.MOVE_MOUNT_F_EMPTY_PATH))
 	}
 	return errors.Join(faults...)
 }
