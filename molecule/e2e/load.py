@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import itertools
 import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,8 @@ from dataclasses import dataclass, field
 
 LIMIT = 200_000
 PAUSE = 0.02
+# A user leaves after this many requests on one connection, and the next one comes.
+VISIT = 250
 
 
 @dataclass
@@ -45,10 +48,10 @@ class Load:
             raise http.client.HTTPException(f"status {response.status}")
         return response
 
-    def browse(self, connection, path, keep_alive):
+    def browse(self, connection, path, keep_alive, visit):
         self.get(connection, path).read()
         self.answered += 1
-        if not keep_alive:
+        if not keep_alive or next(visit) == VISIT - 1:
             connection.close()
 
     def download(self, connection, path):
@@ -77,7 +80,7 @@ class Load:
 def steady_load(address, port, path="/", download=None, tls=False):
     """Two users who keep their connections, one who does not, and perhaps one who downloads a file of 32 MB or more."""
     load = Load(address, port, tls)
-    users = [(load.browse, path, keep_alive) for keep_alive in (True, True, False)]
+    users = [(load.browse, path, keep_alive, itertools.cycle(range(VISIT))) for keep_alive in (True, True, False)]
     with ThreadPoolExecutor(4) as pool:
         running = [pool.submit(load.repeat, *user) for user in users + [(load.download, download)] * bool(download)]
         try:
