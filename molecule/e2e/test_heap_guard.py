@@ -23,6 +23,13 @@ daemon off; pid {folder}/pid; error_log stderr; user www-data;
 events {{}}
 http {{ access_log off; server {{ listen 127.0.0.1:18080; }} }}
 """
+EMPTY_REPORT = """
+import contextlib, socket, struct, sys
+with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as agent, contextlib.suppress(ConnectionError):
+    agent.connect("/run/honeyfarm-heap/reports")
+    agent.send(struct.pack("I20x16s13408x", 1, sys.argv[1].encode()))
+    agent.recv(1)
+"""
 
 
 class Pair:
@@ -105,9 +112,13 @@ def test_switched_off_the_same_over_read_leaks(farm, pairs, server, keep):
     pair = pairs(server)
     node = keep(farm.only(pair.other))
     overflows = Overflows(node)
-    keep(node.settings(heap_guard={"enabled": False}))
     pair.await_serving()
-    answer = pair.ask(attack("malloc" if server == "lighttpd" else "pool", "read", 512))
+    try:
+        node.run("honeyfarm off")
+        answer = pair.ask(attack("malloc" if server == "lighttpd" else "pool", "read", 512))
+    finally:
+        node.run("honeyfarm on")
+        node.await_pool()
     assert answer.body.startswith(RECORD) and any(answer.body[len(RECORD) :])
     assert overflows() == []
 
@@ -184,6 +195,19 @@ def test_a_patch_from_a_saved_request_can_be_installed_listed_and_revoked(pairs,
 
     pair.other.run("honeyfarm heap revoke", context)
     until(lambda: not has_patch(node, context, patch["padding"]), "the patch to go")
+
+
+def test_only_listed_users_can_report(farm, keep):
+    node = farm.groups["nginx"][1]
+    overflows = Overflows(node)
+
+    def report_as(user, program):
+        node.run(f"runuser -u {user} -- python3 -IS -c", EMPTY_REPORT, program)
+
+    report_as("nobody", "unlisted")
+    keep(node.settings(heap_guard={"users": ["daemon"]}))
+    report_as("daemon", "listed")
+    assert [each["program"] for each in until(overflows.details, "the event")] == ["listed"]
 
 
 def test_the_role_takes_the_guard_out_and_puts_it_back(farm):

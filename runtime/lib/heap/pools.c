@@ -3,6 +3,8 @@
 #include "canary.h"
 #include "faults.h"
 
+#include <stdlib.h>
+
 enum { ENTRIES = 13, LEDGERS_MAX = 1 << 22, POOL_ALIGNMENT = 8 };
 
 /* An entry is a context above an address: that of a canary, or with this bit that of a single buffer. */
@@ -69,22 +71,38 @@ static inline void enter(struct ledger *sheet, uint64_t address, context_t conte
     __atomic_store_n(&sheet->count, sheet->count + 1, __ATOMIC_RELEASE);
 }
 
+/* An attacker who uses up the spans must not get round a patch. */
+static inline void *allocate_apart(size_t size, context_t context)
+{
+    void *buffer = allocate_single(size, POOL_ALIGNMENT, 0, context, true);
+    size_t padding = padding_of(contexts[context].verdict);
+    return likely(buffer || !padding) ? buffer : calloc(1, size + padding);
+}
+
+static inline void release_apart(void *buffer)
+{
+    if (likely(in_arena(buffer)))
+        release(buffer);
+    else
+        free(buffer);
+}
+
 __attribute__((always_inline)) inline void *carve_guarded(void *pool, size_t size, struct ledger **ledger, carver *carve,
                                                           const uintptr_t *site)
 {
     if (!guarding() || size > SPAN_SIZE_MAX)
         return carve(pool, size);
     context_t context = context_at(site);
-    bool alone = is_singled_out(context);
-    char *buffer = alone ? allocate_single(size, POOL_ALIGNMENT, 0, context, true) : NULL;
-    if (!(alone = buffer) && !(buffer = carve(pool, size + CANARY_SIZE)))
+    char *buffer = is_singled_out(context) ? allocate_apart(size, context) : NULL;
+    bool alone = buffer;
+    if (!alone && !(buffer = carve(pool, size + CANARY_SIZE)))
         return NULL;
 
     struct ledger *sheet = sheet_of(ledger);
     if (unlikely(!sheet || sheet->count == ENTRIES) && !(sheet = add_sheet(ledger))) {
         if (!alone)
             return buffer;
-        release(buffer);
+        release_apart(buffer);
         return carve(pool, size);
     }
     if (alone) {
@@ -127,7 +145,7 @@ void drop_ledgers(struct ledger *closed)
     for (struct ledger *sheet = closed; sheet; last = sheet, sheet = sheet->older)
         for (const uint64_t *entry = sheet->entries; sheet->singles; entry++)
             if (*entry & IS_SINGLE) {
-                release(address_in(*entry));
+                release_apart(address_in(*entry));
                 sheet->singles--;
             }
     if (!last)

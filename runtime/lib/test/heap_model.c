@@ -150,6 +150,27 @@ static void test_patch(void)
     }
 }
 
+/* The last test, since it keeps what it takes. */
+static void test_patch_with_no_span_left(void)
+{
+    static struct pool pool;
+    for (volatile int use = 0; use < 2; use++) {
+        char *buffer = from_pool(&pool, 8);
+        if (use == 1) {
+            CHECK(!in_arena(buffer) && is_intact((struct held){buffer, 8 + 4 * PAGE, 0}));
+            break;
+        }
+        context_t context = 1;
+        while (hf_heap_records[context + 1].id)
+            context++;
+        policy.patches[0] = (struct patch){hf_heap_records[context].id, 4 * PAGE};
+        policy.generation += 2;
+        while (allocate_single(0, 16, 0, NO_CONTEXT, false))
+            continue;
+    }
+    hf_heap_empty(&pool.ledger);
+}
+
 int main(void)
 {
     wake();
@@ -168,4 +189,5 @@ int main(void)
         visit_span(&arena.spans[cell], count, &left);
     visit_pools(count, &left);
     CHECK(left == 0 && arena.cells < 4 * SLOTS);
+    test_patch_with_no_span_left();
 }
