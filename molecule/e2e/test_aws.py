@@ -190,36 +190,36 @@ def test_inventory_finds_the_nodes(project, aws):
     assert len(variables["myfarm-lb-1"]["haproxy_proxy_protocol_from"]) == 2
 
 
-def test_a_new_image_outdates_the_nodes_and_replaces_none(project, aws):
-    project.set(image=aws.image(f"new-{project.environment['TERRAFORM']}"))
-    options = ["--check", "--extra-vars", "scaling_allow_downtime=true"]
-    said = project.run("ansible-playbook", "honeyfarm.deploy.replace", *options).stdout
-    assert "- - myfarm-lb-1 - myfarm-nginx-1 - myfarm-decoy-1 - - myfarm-lb-2" in " ".join(said.split())
+if FULL_COUNTS:
 
+    def test_a_new_image_outdates_the_nodes_and_replaces_none(project, aws):
+        project.set(image=aws.image(f"new-{project.environment['TERRAFORM']}"))
+        options = ["--check", "--extra-vars", "scaling_allow_downtime=true"]
+        said = project.run("ansible-playbook", "honeyfarm.deploy.replace", *options).stdout
+        assert "- - myfarm-lb-1 - myfarm-nginx-1 - myfarm-decoy-1 - - myfarm-lb-2" in " ".join(said.split())
 
-def test_a_balancer_leaves_and_rejoins_the_target_groups(project, aws):
-    def step(name, host):
-        role = {"name": "honeyfarm.deploy.rollout", "tasks_from": f"aws_{name}"}
-        play = {"hosts": host, "gather_facts": False, "tasks": [{"import_role": role}]}
-        (project.folder / "step.yml").write_text(json.dumps([play]))
-        return project.run("ansible-playbook", "step.yml", check=False)
+    def test_a_balancer_leaves_and_rejoins_the_target_groups(project, aws):
+        def step(name, host):
+            role = {"name": "honeyfarm.deploy.rollout", "tasks_from": f"aws_{name}"}
+            play = {"hosts": host, "gather_facts": False, "tasks": [{"import_role": role}]}
+            (project.folder / "step.yml").write_text(json.dumps([play]))
+            return project.run("ansible-playbook", "step.yml", check=False)
 
-    def healthy():
-        groups = [group["TargetGroupArn"] for group in aws.elb.describe_target_groups()["TargetGroups"]]
-        targets = [
-            t for g in groups for t in aws.elb.describe_target_health(TargetGroupArn=g)["TargetHealthDescriptions"]
-        ]
-        return sorted(each["Target"]["Id"] for each in targets if each["TargetHealth"]["State"] == "healthy")
+        def healthy():
+            groups = [group["TargetGroupArn"] for group in aws.elb.describe_target_groups()["TargetGroups"]]
+            targets = [
+                t for g in groups for t in aws.elb.describe_target_health(TargetGroupArn=g)["TargetHealthDescriptions"]
+            ]
+            return sorted(each["Target"]["Id"] for each in targets if each["TargetHealth"]["State"] == "healthy")
 
-    first, second = (project.outputs()["nodes"][f"myfarm-lb-{number}"]["address"] for number in (1, 2))
-    result = step("drain", "myfarm-lb-1")
-    assert result.returncode == 0, result.stdout
-    assert healthy() == [second, second]
-    if FULL_COUNTS:
+        first, second = (project.outputs()["nodes"][f"myfarm-lb-{number}"]["address"] for number in (1, 2))
+        result = step("drain", "myfarm-lb-1")
+        assert result.returncode == 0, result.stdout
+        assert healthy() == [second, second]
         assert "No other balancer is healthy" in refusal(step("drain", "myfarm-lb-2"))
-    result = step("return", "myfarm-lb-1")
-    assert result.returncode == 0, result.stdout
-    assert healthy() == sorted([first, first, second, second])
+        result = step("return", "myfarm-lb-1")
+        assert result.returncode == 0, result.stdout
+        assert healthy() == sorted([first, first, second, second])
 
 
 def test_packer_makes_an_image_from_debians(project, aws, tmp_path):

@@ -37,9 +37,8 @@ resource "aws_instance" "instance" {
   key_name             = aws_key_pair.controller.key_name
   iam_instance_profile = each.value.role == "web" ? var.instance_profile : null
 
-  subnet_id                   = each.value.role == "decoy" ? aws_subnet.decoy[each.value.zone].id : local.private_subnets[each.value.zone]
-  vpc_security_group_ids      = [aws_security_group.role[each.value.role].id]
-  associate_public_ip_address = false
+  subnet_id              = each.value.role == "decoy" ? aws_subnet.decoy[each.value.zone].id : local.private_subnets[each.value.zone]
+  vpc_security_group_ids = [aws_security_group.role[each.value.role].id]
 
   metadata_options {
     http_endpoint               = "enabled"

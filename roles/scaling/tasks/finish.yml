@@ -2,7 +2,7 @@
 # Where a replaced node keeps its address, no other node needs to change.
 - name: Set up {{ __scaling_nodes | join(', ') or 'no node' }}
   honeyfarm.deploy.run_playbooks:
-    playbooks: ["{{ scaling_playbook }}"]
+    playbooks: [honeyfarm.deploy.wait, "{{ scaling_playbook }}"]
     hosts: "{{ ['all'] if __scaling_nodes and not __scaling_plan.value.keeps_addresses else __scaling_nodes }}"
 
 - name: Return them

@@ -17,7 +17,7 @@
     # It reaches the balancers last, so they admit only nodes that are up to date.
     - name: Set up the whole farm
       honeyfarm.deploy.run_playbooks:
-        playbooks: ["{{ scaling_playbook }}"]
+        playbooks: [honeyfarm.deploy.wait, "{{ scaling_playbook }}"]
         hosts: [all]
 
     - name: Return the nodes that an earlier run left drained

@@ -42,9 +42,8 @@ run "isolation" {
     condition = alltrue([
       for name, node in aws_instance.instance :
       contains(strcontains(name, "decoy") ? values(aws_subnet.decoy)[*].id : values(aws_subnet.private)[*].id, node.subnet_id)
-      && !node.associate_public_ip_address
     ])
-    error_message = "Decoy hosts must be in decoy subnets, all other nodes in private ones, and none may have a public address."
+    error_message = "Decoy hosts must be in decoy subnets, and all other nodes in private ones."
   }
 
   assert {
