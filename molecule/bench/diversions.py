@@ -79,6 +79,10 @@ def stopwatch(farm, node):
             node.file(f"{folder}/stopwatch.so", library),
             node.file(stalls, "", "666"),
             unit_environment(node, "LD_PRELOAD", f"{folder}/stopwatch.so"),
+            # The heap guard's LD_PRELOAD would take the place of that one.
+            node.file(
+                f"/run/systemd/system/{node.program}.service.d/test-unguarded.conf", "[Service]\nEnvironmentFile=\n"
+            ),
         ]
         with farm.restarted(node, *changes):
             yield stalls

@@ -77,7 +77,7 @@ def test_lost_decoy_host_gives_the_plain_patch_and_never_a_local_decoy(farm, nod
 @pytest.fixture(scope="module")
 def other_library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
-    run("make", "-C", "runtime/lib", f"BUILD={folder}", "CFLAGS=-O0")
+    run("make", "-C", "runtime/lib", f"BUILD={folder}", "CFLAGS=-O0", folder / SONAME)
     return (folder / SONAME).read_bytes()
 
 
