@@ -27,7 +27,10 @@ SETTINGS = {
     },
     "monitor/monitor.yml": {"nodes": [{"name": "web", "kind": "web-node", "address": f"127.0.0.1:{AGENT_PORT}"}]},
     "monitor/console.yml": {"listen": f"127.0.0.1:{CONSOLE_PORT}"},
-    "monitor/alerts.yml": {"outputs": [{"type": "file", "name": "events"}], "metrics_listen": ""},
+    "monitor/alerts.yml": {
+        "outputs": [{"type": "file", "name": "events", "path": "ROOT/output.jsonl"}],
+        "metrics_listen": "",
+    },
 }
 LINE = (
     '{"@timestamp":"%s","event":{"id":"%016x","module":"honeyfarm",%s},"host":{"name":"web"},'
@@ -99,7 +102,7 @@ def time_page(path, token):
 
 
 def measure(root, given):
-    files = given["files"] | {name: json.dumps(settings) for name, settings in SETTINGS.items()}
+    files = given["files"] | {name: json.dumps(settings).replace("ROOT", root) for name, settings in SETTINGS.items()}
     for name, content in files.items():
         path = Path(root, "etc/honeyfarm", name)
         path.parent.mkdir(parents=True, exist_ok=True)
