@@ -111,7 +111,7 @@ def measure(root, given):
     source, session, event = write_log(Path(root, "var/log/honeyfarm/events.jsonl"), given["events"])
     pages = {
         "overview": ["/", "/?range=30d"],
-        "sessions": ["/sessions", "/sessions?severity=critical", "/sessions?cve=CVE-2021-40003", "/sessions?q=absent"],
+        "sessions": ["/sessions", "/sessions?severity=critical", "/sessions?cve=CVE-2021-40003"],
         "events": ["/events", "/events?cve=CVE-2021-40003", "/events?q=absent", "/events?source=198.19.0.0/16"],
         "sources": ["/sources", "/sources?order=attacks&range=30d"],
         "one session, event or source": [

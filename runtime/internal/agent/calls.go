@@ -59,7 +59,10 @@ func (a *Agent) openCalls() error {
 	}
 	mux := http.NewServeMux()
 	call.Handle(mux, pull.Status, func(context.Context, any) (Status, error) { return a.status(), nil })
-	call.Handle(mux, pull.Events, waiting(a.log.Await))
+	call.Handle(mux, pull.Events, waiting(func(ctx context.Context, cursor string) ([]byte, error) {
+		run, err := a.log.Await(ctx, cursor)
+		return run.Encode(), err
+	}))
 	call.Handle(mux, pull.News, func(_ context.Context, places []pull.Place) ([]byte, error) {
 		news := make([]byte, len(places))
 		for i, place := range places {

@@ -21,11 +21,26 @@ const (
 
 // Run is some lines of the log, in the order written.
 type Run struct {
-	Lines []byte `json:"lines"`
+	Lines []byte
 	// Cursor is the place after them. It names a file by its first bytes, which a rotation keeps.
-	Cursor string `json:"cursor"`
+	Cursor string
 	// Gap says that the cursor's file had gone, so that events may be missing before these.
-	Gap bool `json:"gap,omitempty"`
+	Gap bool
+}
+
+// Encode puts the cursor and the gap in a line before the others, which stay as they are.
+func (r Run) Encode() []byte {
+	return append(fmt.Appendf(nil, "%q %t\n", r.Cursor, r.Gap), r.Lines...)
+}
+
+// DecodeRun undoes Encode.
+func DecodeRun(data []byte) (run Run, err error) {
+	head, lines, _ := bytes.Cut(data, []byte("\n"))
+	if _, err := fmt.Sscanf(string(head[:min(len(head), 128)]), "%q %t", &run.Cursor, &run.Gap); err != nil {
+		return run, fmt.Errorf("the events come without a cursor: %w", err)
+	}
+	run.Lines = lines
+	return run, nil
 }
 
 type logFile struct {

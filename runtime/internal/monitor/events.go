@@ -33,9 +33,13 @@ func (c *collector) collectEvents(ctx context.Context) error {
 	defer storing.Wait()
 	defer stop(nil)
 	for ctx.Err() == nil {
-		var run event.Run
-		if err := c.call(ctx, pull.Events, cursor, &run, event.MaxRunBytes*3/2); err != nil {
+		var answer []byte
+		if err := c.call(ctx, pull.Events, cursor, &answer, event.MaxRunBytes+128); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
+		}
+		run, err := event.DecodeRun(answer)
+		if err != nil {
+			return err
 		}
 		start := time.Now()
 		c.behind.Store(len(run.Lines) > event.MaxRunBytes/2)
@@ -94,7 +98,7 @@ func (c *collector) dropFetched() {
 
 func parseRun(run event.Run) (store.Batch, error) {
 	batch := store.Batch{Cursor: run.Cursor, Gap: run.Gap}
-	if len(run.Cursor) > 64 || bytes.Count(run.Lines, []byte("\n")) > event.MaxRunLines {
+	if bytes.Count(run.Lines, []byte("\n")) > event.MaxRunLines {
 		return batch, errors.New("the node sent more than it was asked for")
 	}
 	for line := range bytes.Lines(run.Lines) {

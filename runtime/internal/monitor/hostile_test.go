@@ -67,7 +67,7 @@ func await(t *testing.T, h *Hub, holds func(store.Node) bool) store.Node {
 func agentWith(events func() event.Run) *http.ServeMux {
 	mux := http.NewServeMux()
 	call.Handle(mux, pull.Status, func(context.Context, any) (struct{}, error) { return struct{}{}, nil })
-	call.Handle(mux, pull.Events, func(context.Context, string) (event.Run, error) { return events(), nil })
+	call.Handle(mux, pull.Events, func(context.Context, string) ([]byte, error) { return events().Encode(), nil })
 	return mux
 }
 
@@ -144,6 +144,7 @@ func FuzzADecoyHostsEvents(f *testing.F) {
 		f.Add(bytes.Replace(seed, []byte(`"event":`), []byte(`"@timestamp":"`+moment+`","event":`), 1))
 	}
 	f.Fuzz(func(t *testing.T, lines []byte) {
+		event.DecodeRun(lines)
 		batch, _ := parseRun(event.Run{Lines: lines})
 		batch.Node, batch.Kind = "decoy-1", store.DecoyHost
 		if err := s.Ingest(batch); err != nil {

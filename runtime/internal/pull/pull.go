@@ -11,7 +11,7 @@ import (
 // The calls, with what each takes and gives.
 const (
 	Status   = "status"    // nothing; agent.Status
-	Events   = "events"    // a cursor; event.Run, after up to Wait
+	Events   = "events"    // a cursor; an encoded event.Run, after up to Wait
 	News     = "news"      // []Place; a byte for each, 1 if it has news
 	Excerpt  = "excerpt"   // Place; recording.Excerpt
 	File     = "file"      // FileName; its bytes
