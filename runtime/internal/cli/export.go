@@ -32,6 +32,7 @@ func exportCommand(o *options) *cobra.Command {
 			}
 			return nil
 		},
+		ValidArgsFunction: o.completeSession(false),
 		RunE: func(command *cobra.Command, args []string) error {
 			format, err := evidence.ParseFormat(formatName)
 			if err != nil {

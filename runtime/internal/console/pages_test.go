@@ -57,13 +57,17 @@ func spoiled[T any]() *T {
 
 func TestHostileTextStaysText(t *testing.T) {
 	s := newSite(t)
-	for _, action := range append([]string{
+	for _, action := range []string{
 		event.SessionEnded, event.Diverted, event.HoneytokenUsed, event.CommandRun, event.ConnectionAttempted, event.FileLeft, "other",
-	}, faultActions...) {
+		event.WorkerFaulted, event.HeapOverflow,
+	} {
 		// The store refuses an event with anything else in these few fields.
 		e, sound := spoiled[event.Event](), storetest.Event(action, attacker, sessionID)
 		e.Event.ID, e.Event.Action, e.Source.IP, e.Vulnerability.ID = sound.Event.ID, action, attacker, sound.Vulnerability.ID
 		e.Honeyfarm.Version, e.Honeyfarm.Session, e.Honeyfarm.DecoyHost = event.Version, sessionID, ""
+		if action != event.HeapOverflow {
+			e.Honeyfarm.Heap = nil
+		}
 		storetest.Add(t, s.store, "web-1", e)
 		s.attack = e
 	}
@@ -103,6 +107,9 @@ func TestHostileTextStaysText(t *testing.T) {
 	for _, name := range []string{"q", "source", "cve", "node", "action", "since", "severity", "order", "kind", "range", "offset"} {
 		s.requests = newLimiter(1, 100)
 		s.each(func(r route, line string, api bool) { check(r, line+"?"+name+"="+url.QueryEscape(hostile), api) })
+	}
+	if page := s.ask("GET /events/"+s.attack.Event.ID, nil, s.viewer...).text; strings.Count(page, `_stack</code></p><div class="bytes">`) != 2 {
+		t.Error("a heap fault lacks its stacks")
 	}
 	for _, name := range []string{"overview", "session", "events", "event", "source", "fleet", "rules", "rule", "audit"} {
 		if !showing[name] {
@@ -230,5 +237,22 @@ func TestASignatureIsShownAsItsPattern(t *testing.T) {
 	s.farm.rules[0].Body = must(json.Marshal(signature.Signature{Version: signature.Version, Cause: "crash", Terms: []signature.Term{term}}))
 	if text := s.want(200, "GET /api/v1/rules/signature/s1", nil, s.viewer...).text; !strings.Contains(text, "body ~ ^crash") || strings.Contains(text, secret) {
 		t.Errorf("the rule is %s", text)
+	}
+}
+
+func TestALongTimelineComesInPages(t *testing.T) {
+	s := newSite(t)
+	body := strings.Repeat("a", 2*blockBytes)
+	s.record(strings.Repeat("GET / HTTP/1.1\r\n\r\n", 400), strings.Repeat(fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body), 50))
+	steps := 0
+	for page := (sessionPage{}); steps == 0 || page.Next != 0; steps += len(page.Timeline) {
+		text := s.want(200, fmt.Sprint("GET /api/v1/sessions/", sessionID, "?offset=", page.Next), nil, s.viewer...).text
+		page = sessionPage{}
+		if json.Unmarshal([]byte(text), &page); len(text) > 2*bytesShown || len(page.Timeline) == 0 || len(page.Timeline) > stepsShown {
+			t.Fatalf("a page has %d steps in %d bytes", len(page.Timeline), len(text))
+		}
+	}
+	if steps != 454 {
+		t.Errorf("the pages have %d steps", steps)
 	}
 }

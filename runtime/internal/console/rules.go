@@ -16,7 +16,7 @@ import (
 )
 
 // faultActions are the events from which rules are learned.
-var faultActions = []string{"heap-overflow", event.WorkerFaulted}
+var faultActions = []string{event.HeapOverflow, event.WorkerFaulted}
 
 var decisions = map[string]learned.State{"approve": learned.Active, "pin": learned.Pinned, "revoke": learned.Revoked}
 

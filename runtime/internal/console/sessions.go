@@ -12,8 +12,11 @@ import (
 	"honeyfarm/internal/store"
 )
 
-// stepsShown is how many steps a page of a timeline has.
-const stepsShown = 300
+// A page of a timeline ends after so many steps, or so many bytes of traffic.
+const (
+	stepsShown = 300
+	bytesShown = 256 << 10
+)
 
 func (c *Console) sessions(r *request) (any, error) {
 	f := r.filter()
@@ -66,9 +69,18 @@ func (c *Console) session(r *request) (any, error) {
 	var page sessionPage
 	offset := int(r.number("offset"))
 	err := c.withStory(r, "", func(session store.Session, story *evidence.Story) error {
-		steps := story.Steps()
-		if page = (sessionPage{Session: session, Revealed: story.Revealed, Timeline: steps[min(offset, len(steps)):]}); len(page.Timeline) > stepsShown {
-			page.Timeline, page.Next = page.Timeline[:stepsShown], offset+stepsShown
+		page = sessionPage{Session: session, Revealed: story.Revealed, Timeline: []evidence.Step{}}
+		steps, room := story.Steps(), bytesShown
+		for _, step := range steps[min(offset, len(steps)):] {
+			if len(page.Timeline) == stepsShown || room < 0 {
+				page.Next = offset + len(page.Timeline)
+				break
+			}
+			if step.Message != nil {
+				step.Message = step.Message.Excerpt(blockBytes)
+				room -= len(step.Message.Head) + len(step.Message.Body)
+			}
+			page.Timeline = append(page.Timeline, step)
 		}
 		return nil
 	})

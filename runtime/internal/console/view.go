@@ -23,7 +23,7 @@ import (
 // A page shows only so much of one line in a list, and of one head, body or field.
 const (
 	lineBytes  = 300
-	blockBytes = 4 << 10
+	blockBytes = 8 << 10
 )
 
 // view is what a template is given.
@@ -155,6 +155,9 @@ func gist(e *event.Event) string {
 		return e.File.Path
 	case event.NameLookedUp, event.ConnectionAttempted:
 		words = append([]string{evidence.Endpoint(e.Destination)}, words...)
+	}
+	if heap := e.Honeyfarm.Heap; heap != nil {
+		words = append([]string{heap.Access, "past a buffer in", heap.Program}, heap.FaultStack[:min(1, len(heap.FaultStack))]...)
 	}
 	if strings.HasPrefix(e.UserAgent.Original, "() {") {
 		words = append(words, e.UserAgent.Original)

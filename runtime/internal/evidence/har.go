@@ -1,12 +1,15 @@
 package evidence
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"honeyfarm/internal/event"
@@ -17,15 +20,18 @@ type object = map[string]any
 
 // WriteHAR writes the requests and answers as an HTTP Archive 1.2.
 func (s *Story) WriteHAR(out io.Writer) error {
-	entries := []object{}
+	// The entries are encoded one at a time, to take little memory.
+	_, err := fmt.Fprintf(out, `{"log":{"version":"1.2","creator":{"name":"honeyfarm","version":"1"},"comment":%q,"entries":[`, s.title())
+	separator := "\n"
 	for _, x := range s.Exchanges {
-		if x.Request == nil || len(x.Request.Head) == 0 {
+		if err != nil || x.Request == nil || len(x.Request.Head) == 0 {
 			continue
 		}
 		response := cmp.Or(x.Response, &Message{Time: x.Request.End, End: x.Request.End})
 		send, wait := milliseconds(x.Request.Time, x.Request.End), milliseconds(x.Request.End, response.Time)
 		receive := milliseconds(response.Time, response.End)
-		entries = append(entries, object{
+		_, err = io.WriteString(out, separator)
+		separator, err = ",", cmp.Or(err, writeJSON(out, object{
 			"startedDateTime": x.Request.Time.UTC(),
 			"time":            send + wait + receive,
 			"connection":      x.Request.Connection,
@@ -33,14 +39,12 @@ func (s *Story) WriteHAR(out io.Writer) error {
 			"response":        harResponse(response),
 			"cache":           object{},
 			"timings":         object{"send": send, "wait": wait, "receive": receive},
-		})
+		}))
 	}
-	return writeJSON(out, object{"log": object{
-		"version": "1.2",
-		"creator": object{"name": "honeyfarm", "version": "1"},
-		"comment": s.title(),
-		"entries": entries,
-	}})
+	if err == nil {
+		_, err = io.WriteString(out, "]}}\n")
+	}
+	return err
 }
 
 func (s *Story) title() string {
@@ -67,8 +71,10 @@ func harMessage(m *Message) object {
 }
 
 func harContent(m *Message) object {
-	content := object{"mimeType": valueOf(m.Headers(), "Content-Type"), "size": len(m.Body), "text": string(m.Body)}
-	if !utf8.Valid(m.Body) {
+	content := object{"mimeType": valueOf(m.Headers(), "Content-Type"), "size": len(m.Body)}
+	if utf8.Valid(m.Body) && !bytes.ContainsFunc(m.Body, func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }) {
+		content["text"] = string(m.Body)
+	} else {
 		content["text"], content["encoding"] = base64.StdEncoding.EncodeToString(m.Body), "base64"
 	}
 	return content

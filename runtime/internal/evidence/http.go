@@ -16,7 +16,7 @@ import (
 
 // A recording is bounded, and these bound what reading it can make of it.
 const (
-	maxInflated = 8 << 20
+	maxInflated = 4 << 20
 	maxMessages = 20_000
 	maxHead     = 128 << 10
 )
@@ -38,6 +38,15 @@ type Message struct {
 	Body []byte `json:"body"`
 	// Size is the length on the wire.
 	Size int `json:"size"`
+	// Omitted is how much of the body an excerpt lacks.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Excerpt returns a copy with only the start of the body. It shares no memory with the story.
+func (m Message) Excerpt(limit int) *Message {
+	m.Omitted = max(len(m.Body)-limit, 0)
+	m.Head, m.Body = bytes.Clone(m.Head), bytes.Clone(m.Body[:len(m.Body)-m.Omitted])
+	return &m
 }
 
 // Header is one line of a head.

@@ -37,10 +37,11 @@ func noneOf(set string) func(byte) bool {
 }
 
 var (
-	blank  = oneOf(" \t")
-	gap    = oneOf(" \t\x00")
-	inLine = noneOf("\r\n\x00")
-	inWord = noneOf(" \t\r\n\x00&;\"'")
+	blank     = oneOf(" \t")
+	gap       = oneOf(" \t\x00")
+	afterName = oneOf(`:=>"'\]%`)
+	inLine    = noneOf("\r\n\x00")
+	inWord    = noneOf(" \t\r\n\x00&;\"'")
 )
 
 func (s *scanner) while(at int, holds func(byte) bool) int {
@@ -78,7 +79,12 @@ func (s *scanner) name(start, end int) int {
 		s.takesPassword = false
 		return s.value(s.while(start+2, gap), inWord)
 	}
-	if end-start > maxName {
+	if slices.Contains(passwordPrograms, string(s.data[start:end])) {
+		s.takesPassword = true
+	}
+	// Most words are prose, which the next character gives away.
+	next := s.while(end, blank)
+	if end-start > maxName || s.data[start] != '-' && s.data[end-1] != '-' && (next == len(s.data) || !afterName(s.data[next])) {
 		return end
 	}
 	name := strings.ToLower(string(s.data[start:end]))
@@ -97,8 +103,6 @@ func (s *scanner) name(start, end int) int {
 			return s.value(user+1, inWord)
 		}
 		return user
-	case slices.Contains(passwordPrograms, name):
-		s.takesPassword = true
 	case isSecret(name) && !s.has(start-1, "/"):
 		return s.named(start, end)
 	}
