@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,8 +152,8 @@ func (c *collector) readStatus(ctx context.Context) bool {
 	err := c.call(ctx, pull.Status, nil, &status, shortAnswer)
 	if ctx.Err() != nil {
 		return false
-	} else if err == nil && status[0] != '{' {
-		err = errors.New("the node's status is no object")
+	} else if err == nil && !plainObject(status) {
+		err = errors.New("the node's status is no plain object")
 	}
 	c.update(func(state *store.NodeState) {
 		if state.Up && err != nil {
@@ -169,6 +170,12 @@ func (c *collector) readStatus(ctx context.Context) bool {
 		}
 	})
 	return err == nil
+}
+
+// plainObject refuses JSON so deeply nested that nothing which holds it could be read again.
+func plainObject(value json.RawMessage) bool {
+	const room = 100
+	return value[0] == '{' && json.Valid([]byte(strings.Repeat("[", room)+string(value)+strings.Repeat("]", room)))
 }
 
 // rest follows work that began at start. A decoy host gets at most a fifth of the monitor's time for each job.

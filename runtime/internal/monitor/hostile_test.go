@@ -119,7 +119,7 @@ func TestARunawayDecoyHostStaysWithinItsShare(t *testing.T) {
 	}
 }
 
-func TestEndlessAnswersAreCutOff(t *testing.T) {
+func TestOversizedAnswersAreRefused(t *testing.T) {
 	t.Parallel()
 	endless := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		for range 1024 {
@@ -127,6 +127,9 @@ func TestEndlessAnswersAreCutOff(t *testing.T) {
 		}
 	})
 	for want, agent := range map[string]http.Handler{
+		"no plain object": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"a":%s%s}`, strings.Repeat("[", 9999), strings.Repeat("]", 9999))
+		}),
 		"too long":                   endless,
 		"more than it was asked for": agentWith(func() event.Run { return event.Run{Lines: bytes.Repeat([]byte("{}\n"), 100_000)} }),
 	} {
