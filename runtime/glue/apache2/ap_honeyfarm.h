@@ -78,6 +78,7 @@ struct hf_client honeyfarm_client(request_rec *r);
 
 /* The request's headers before any module added to them. */
 const apr_table_t *honeyfarm_client_headers(request_rec *r);
+int honeyfarm_note_client_headers(request_rec *r);
 
 /*
  * mod_http2 sets these. The first makes the thread of a stream's connection stand still, and
@@ -86,6 +87,9 @@ const apr_table_t *honeyfarm_client_headers(request_rec *r);
  */
 extern bool (*honeyfarm_http2_hold)(conn_rec *stream, struct hf_http2 *state);
 extern void (*honeyfarm_http2_release)(conn_rec *stream);
+
+/* Apply the PROXY header, or a trusted forwarding header, before Apache would. */
+void honeyfarm_find_client(request_rec *r);
 
 /* A request with the client's address and nothing else. The caller destroys its pool. */
 request_rec *honeyfarm_bare_request(conn_rec *c);

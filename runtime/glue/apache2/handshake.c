@@ -10,15 +10,20 @@
 
 void *(*honeyfarm_connection_of)(void *ssl);
 
-request_rec *honeyfarm_bare_request(conn_rec *c)
+void honeyfarm_find_client(request_rec *r)
 {
-    request_rec *r = ap_create_request(c);
     const apr_array_header_t *hooks = ap_hook_get_post_read_request();
     for (int i = 0; i < hooks->nelts; i++) {
         const ap_LINK_post_read_request_t *hook = &APR_ARRAY_IDX(hooks, i, ap_LINK_post_read_request_t);
         if (hook->szName && strcmp(hook->szName, "mod_remoteip.c") == 0)
             hook->pFunc(r);
     }
+}
+
+request_rec *honeyfarm_bare_request(conn_rec *c)
+{
+    request_rec *r = ap_create_request(c);
+    honeyfarm_find_client(r);
     return r;
 }
 

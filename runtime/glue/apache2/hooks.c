@@ -29,7 +29,7 @@ static void start_serving(apr_pool_t *pchild, server_rec *server)
 }
 
 /* The configuration may add headers that hold secrets, and those must not be replayed to a decoy. */
-static int note_client_headers(request_rec *r)
+int honeyfarm_note_client_headers(request_rec *r)
 {
     if (!r->prev)
         *ap_get_request_note(r, client_headers_note) = apr_table_copy(r->pool, r->headers_in);
@@ -82,7 +82,7 @@ void honeyfarm_register_hooks(void)
     client_headers_note = ap_register_request_note();
     mark_note = ap_register_request_note();
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
-    ap_hook_post_read_request(note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
+    ap_hook_post_read_request(honeyfarm_note_client_headers, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     ap_hook_post_read_request(meet_marked_request, NULL, NULL, APR_HOOK_FIRST + 1);
     ap_hook_log_transaction(log_diversion, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
     honeyfarm_watch_tokens();

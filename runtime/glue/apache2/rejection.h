@@ -10,12 +10,9 @@
  * and does not return. The result is always true, for use inside a condition.
  * If the status is 0, a clone that gets no decoy serves the request again, for the fix to refuse.
  */
-static inline bool honeyfarm_rejected(request_rec *r, const char *cve, int refusal)
-{
-    /* Modules make requests of their own, which have no request line, and an answer may have begun. */
-    if (r && r->the_request && !r->sent_bodyct && !r->connection->aborted)
-        honeyfarm_crash(r, cve, refusal);
-    return true;
-}
+bool honeyfarm_rejected(request_rec *r, const char *cve, int refusal);
+
+/* The same for a fix that has no request at hand. The client gets the fix's answer, and the operator an event. */
+bool honeyfarm_rejected_connection(conn_rec *c, const char *cve);
 
 #endif

@@ -22,4 +22,14 @@ static inline bool honeyfarm_rejected(const request_st *refused, const char *cve
     return true;
 }
 
+HONEYFARM_OPTIONAL enum hf_outcome honeyfarm_report_connection(const connection *con, const char *cve);
+
+/* The same for a fix that has no request at hand. The client gets the fix's answer, and the operator an event. */
+static inline bool honeyfarm_rejected_connection(const connection *con, const char *cve)
+{
+    if (con)
+        (void)HONEYFARM_CALL(honeyfarm_report_connection, con, cve);
+    return true;
+}
+
 #endif

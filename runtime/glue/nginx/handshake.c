@@ -8,7 +8,7 @@
 extern ngx_module_t ngx_http_honeyfarm_module;
 
 /* nginx applies a PROXY header to requests only, so this makes one, and runs its first phase. */
-static ngx_http_request_t *begin_bare_request(ngx_connection_t *c)
+ngx_http_request_t *ngx_honeyfarm_begin_bare_request(ngx_connection_t *c)
 {
     ngx_http_request_t *r = ngx_http_create_request(c);
     if (r == NULL)
@@ -37,7 +37,7 @@ static void end_bare_request(ngx_http_request_t *r)
 static int describe(void *ssl, struct sockaddr_storage *source, struct sockaddr_storage *local)
 {
     ngx_connection_t *c = ngx_ssl_get_connection(ssl);
-    ngx_http_request_t *r = begin_bare_request(c);
+    ngx_http_request_t *r = ngx_honeyfarm_begin_bare_request(c);
     if (r == NULL)
         return -1;
     ngx_memcpy(source, c->sockaddr, c->socklen);
@@ -53,7 +53,7 @@ static void let_go(void *ssl)
 
 static void write_log(void *ssl, const char *id)
 {
-    ngx_http_request_t *r = begin_bare_request(ngx_ssl_get_connection(ssl));
+    ngx_http_request_t *r = ngx_honeyfarm_begin_bare_request(ngx_ssl_get_connection(ssl));
     if (r == NULL)
         return;
     ngx_http_set_ctx(r, (void *)(uintptr_t)id, ngx_http_honeyfarm_module);

@@ -29,6 +29,7 @@ void ngx_honeyfarm_add_persona_filter(void);
 
 /* Run the phase that sets the client's address, for a request that has not got that far. */
 void ngx_honeyfarm_find_client(ngx_http_request_t *r);
+ngx_http_request_t *ngx_honeyfarm_begin_bare_request(ngx_connection_t *c);
 
 ngx_int_t ngx_honeyfarm_watch_tokens(ngx_http_request_t *r);
 

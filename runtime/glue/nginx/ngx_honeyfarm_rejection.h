@@ -10,4 +10,7 @@
  */
 ngx_flag_t ngx_honeyfarm_rejected(ngx_http_request_t *r, const char *cve, ngx_int_t refusal);
 
+/* The same for a fix that has no request at hand. The client gets the fix's answer, and the operator an event. */
+ngx_flag_t ngx_honeyfarm_rejected_connection(ngx_connection_t *c, const char *cve);
+
 #endif

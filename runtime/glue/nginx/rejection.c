@@ -108,14 +108,46 @@ static void divert_early(ngx_http_request_t *r, const char *cve, ngx_int_t refus
     r->err_status = copy.err_status;
 }
 
+/* A hook may stand in one of the handlers that find the client. */
+static bool finding_client;
+
+/* The servers of a port's last address, which is its wildcard if it has one. */
+static ngx_http_addr_conf_t *servers_of(const ngx_connection_t *c)
+{
+    const ngx_http_port_t *port = c->listening->servers;
+    if (c->listening->sockaddr->sa_family == AF_INET6)
+        return &((ngx_http_in6_addr_t *)port->addrs)[port->naddrs - 1].conf;
+    return &((ngx_http_in_addr_t *)port->addrs)[port->naddrs - 1].conf;
+}
+
+ngx_flag_t ngx_honeyfarm_rejected_connection(ngx_connection_t *c, const char *cve)
+{
+    if (c == NULL || c->listening == NULL || c->listening->handler != ngx_http_init_connection || finding_client || !hf_armed(cve))
+        return 1;
+    /* Only a request can learn the client from a PROXY header. It is made on a copy, to leave the connection as it is. */
+    ngx_http_connection_t http = {.addr_conf = servers_of(c), .conf_ctx = servers_of(c)->default_server->ctx};
+    ngx_http_log_ctx_t context = {.connection = c};
+    ngx_log_t log = *c->log;
+    ngx_connection_t copy = *c;
+    log.data = &context;
+    copy.log = &log;
+    copy.data = &http;
+    finding_client = true;
+    ngx_http_request_t *r = ngx_honeyfarm_begin_bare_request(&copy);
+    finding_client = false;
+    if (r) {
+        report(r, cve, "no-request");
+        ngx_http_free_request(r, 0);
+    }
+    return 1;
+}
+
 ngx_flag_t ngx_honeyfarm_rejected(ngx_http_request_t *r, const char *cve, ngx_int_t refusal)
 {
     /* Parsers are shared: once a backend has the request, what they refuse is its answer. */
     if (r == NULL || r != r->main || (r->upstream && r->upstream->request_sent) || r->connection->error || !hf_armed(cve))
         return 1;
     bool early = r->phase_handler == 0;
-    /* The hook may stand in one of the handlers that find the client. */
-    static bool finding_client;
     if (finding_client)
         return 1;
     finding_client = true;

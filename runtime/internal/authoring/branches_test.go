@@ -110,6 +110,20 @@ func TestHooksWhereTheFixRefuses(t *testing.T) {
 	}
 }
 
+func TestHooksTheConnectionWhereThereIsNoRequest(t *testing.T) {
+	for parameter, want := range map[string]string{
+		"ngx_connection_t *c":              `{ HOOK_connection(c, "` + testCVE + `"); return`,
+		"session_t *s":                     `{ HOOK_connection(s ? s->connection : NULL, "` + testCVE + `"); return`,
+		"stream_t *s, ngx_connection_t *c": `{ (s && s->request ? HOOK(s->request, 403) : HOOK_connection(c, "` + testCVE + `")); return`,
+	} {
+		f := newFixture(t, "int handle("+parameter+", int size)\n{\n"+strings.ReplaceAll(sizeCheck, "r->", "")+"\n    return NGX_OK;\n}")
+		f.mustWrite()
+		if got := f.build(); !strings.Contains(got, want) {
+			t.Errorf("want %q:\n%s", want, got)
+		}
+	}
+}
+
 func TestLeavesWhatIsNotTheClientsFault(t *testing.T) {
 	for name, c := range map[string]struct{ source, want string }{
 		"repair": {handler(`+    if (r->size > 9) {
@@ -156,14 +170,14 @@ func TestLeavesWhatIsNotTheClientsFault(t *testing.T) {
 		"stored failure": {handler(`+    if (r->status) {
 +        return NGX_ERROR;
 +    }`), "another function's failure"},
-		"no request": {"int handle(int size)\n{\n+    if (size > 9)\n+        return NGX_ERROR;\n    return NGX_OK;\n}", "no request is in reach"},
+		"no request": {"int handle(int size)\n{\n+    if (size > 9)\n+        return NGX_ERROR;\n    return NGX_OK;\n}", "no request or connection is in reach"},
 		"stream that is not current": {`int handle(connection_t *c)
 {
 +    if (c->size > 9) {
 +        return NGX_ERROR;
 +    }
     return NGX_OK;
-}`, "no request is in reach"},
+}`, "no request or connection is in reach"},
 		"assignment that a goto skips": {`int handle(int size)
 {
     ngx_http_request_t *r;
@@ -175,7 +189,7 @@ next:
 +        return NGX_ERROR;
 +    }
     return NGX_OK;
-}`, "no request is in reach"},
+}`, "no request or connection is in reach"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, c.source)

@@ -26,6 +26,8 @@ const header = `#define NULL ((void *) 0)
 typedef struct ngx_http_request_s { int size, status; char *uri; } ngx_http_request_t;
 typedef struct { ngx_http_request_t *request; } stream_t;
 typedef struct { struct { stream_t *stream; } state; int size; } connection_t;
+typedef struct ngx_connection_s { int fd; } ngx_connection_t;
+typedef struct { ngx_connection_t *connection; stream_t *stream; int size; } session_t;
 extern int ngx_errno;
 void record(const char *, ...);
 void *ngx_palloc(int);
@@ -74,11 +76,12 @@ func newFixture(t *testing.T, marked string) fixture {
 	before, after := versions(marked)
 	f.write(f.Fix, udiff.Unified("a/"+testFile, "b/"+testFile, before, after))
 	for file, content := range map[string]string{
-		"debian/changelog":                    "nginx (1.0-1) trixie; urgency=low\n",
-		servers["nginx"].configured:           "",
-		"honeyfarm/ngx_honeyfarm_rejection.h": "int ngx_honeyfarm_rejected(ngx_http_request_t *, const char *, int);\n",
-		"src/core/server.h":                   header,
-		testFile:                              after,
+		"debian/changelog":          "nginx (1.0-1) trixie; urgency=low\n",
+		servers["nginx"].configured: "",
+		"honeyfarm/ngx_honeyfarm_rejection.h": "int ngx_honeyfarm_rejected(ngx_http_request_t *, const char *, int);\n" +
+			"int ngx_honeyfarm_rejected_connection(ngx_connection_t *, const char *);\n",
+		"src/core/server.h": header,
+		testFile:            after,
 	} {
 		f.write(filepath.Join(f.Source, file), content)
 	}

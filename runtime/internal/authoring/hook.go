@@ -11,7 +11,32 @@ import (
 // hook is a call of the glue in a rejecting branch. It only ever adds that call, so the fix runs as before.
 type hook struct {
 	*branch
-	request string
+	// Either may be nil.
+	request, connection path
+}
+
+func (b *branch) hook(s *server) hook {
+	h := hook{branch: b}
+	if s.noRequests != nil && s.noRequests.MatchString(b.file) {
+		return h
+	}
+	h.connection = b.find(b.site(), s.connection)
+	if s.tooEarly == nil || !s.tooEarly.MatchString(b.file+":"+b.name) {
+		h.request = b.find(b.site(), s.request)
+	}
+	return h
+}
+
+func (h hook) call(s *server, cve string) string {
+	forRequest := func(request string) string { return fmt.Sprintf(s.hook, request, cve, h.status()) }
+	if h.connection == nil || len(h.request) == 1 {
+		return forRequest(h.request.expression())
+	}
+	forConnection := fmt.Sprintf(s.connectionHook, h.connection.expression(), cve)
+	if h.request == nil {
+		return forConnection
+	}
+	return fmt.Sprintf("(%s && %s ? %s : %s)", h.request.guard(), h.request.end(), forRequest(h.request.end()), forConnection)
 }
 
 func insert(offset int, text string) udiff.Edit {
@@ -19,7 +44,7 @@ func insert(offset int, text string) udiff.Edit {
 }
 
 func (h hook) edits(s *server, cve string) []udiff.Edit {
-	call := fmt.Sprintf(s.hook, h.request, cve, h.status())
+	call := h.call(s, cve)
 	var edits []udiff.Edit
 	for _, tokens := range h.widened {
 		edits = append(edits, insert(tokens[0].offset, "("), insert(tokens[len(tokens)-1].end(), " && "+call+")"))

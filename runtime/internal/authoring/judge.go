@@ -13,8 +13,8 @@ import (
 var (
 	failure     = regexp.MustCompile(`(?i)(^|_)err(or)?($|_)|invalid|bad|fail|too_|denied|forbid|reject|abort|overflow|malformed|illegal|^APR_E(INVAL|GENERAL|NOSPC|NOMEM|ACCES)`)
 	goesOn      = regexp.MustCompile(`^ (continue|return (NGX_OK|NGX_AGAIN|OK|APR_SUCCESS|APR_EAGAIN|HANDLER_GO_ON|HANDLER_WAIT_FOR_EVENT)) ; $`)
-	setsFailure = regexp.MustCompile(` = (NGX_ERROR|NGX_\w*INVALID\w*|APR_E[A-Z]+|HANDLER_ERROR) ; `)
-	endsRequest = regexp.MustCompile(` (\w*(close_request|terminate_\w+|send_goaway\w*|send_rst_stream|connection_error|finalize_connection)|ap_die) \( `)
+	setsFailure = regexp.MustCompile(` = (NGX_ERROR|NGX_\w*INVALID\w*|APR_E[A-Z]+|HANDLER_ERROR) ; | \w*_error = [a-z]\w*(bad|invalid|missing|excess|reject)\w* ; `)
+	endsRequest = regexp.MustCompile(` (\w*(close_request|terminate_\w+|send_goaway\w*|send_rst_stream|connection_error|finalize_connection|close_connection|session_shutdown|stream_rst)|ap_die) \( `)
 	complains   = regexp.MustCompile(` (ngx_log_error|log_error) \( | APLOG_(INFO|NOTICE|WARNING|ERR|CRIT) `)
 	call        = regexp.MustCompile(` ([A-Za-z_]\w*) \(`)
 	literal     = regexp.MustCompile(`"(\\.|[^"\\])*"`)

@@ -7,36 +7,57 @@ import (
 	"modernc.org/cc/v4"
 )
 
-// Other members may lead to an earlier request, to another client's, or to a backend's.
-var (
-	requestMembers = []string{"r", "request"}
-	passageMembers = []string{"state", "stream", "info"}
-	// These structures hold a request other than the one being served.
-	misleading = []string{"h2_session", "proxy_conn_rec"}
-)
+// quarry is a structure that a hook needs.
+type quarry struct {
+	tag string
+	// members may be followed to it. Others may lead to an earlier request, to another client's, or to a backend's.
+	members []string
+	// misleading are the structures that hold one other than the client's.
+	misleading []string
+}
+
+func requestOf(tag string) quarry {
+	return quarry{tag, []string{"r", "request", "state", "stream", "info"}, []string{"h2_session", "proxy_conn_rec"}}
+}
+
+func connectionOf(tag string) quarry {
+	return quarry{tag, []string{"connection", "con", "c", "c1", "session", "r", "request"}, []string{"proxy_conn_rec", "h2_proxy_session"}}
+}
+
+// path lists the pointers on the way from a variable to a quarry, which is the last of them.
+type path []string
+
+func (p path) end() string { return p[len(p)-1] }
+
+// guard is a C condition under which the end can be read.
+func (p path) guard() string { return strings.Join(p[:len(p)-1], " && ") }
+
+// expression gives the end, or NULL if there is none just then.
+func (p path) expression() string {
+	if len(p) == 1 {
+		return p.end()
+	}
+	return p.guard() + " ? " + p.end() + " : NULL"
+}
 
 type variable struct {
 	name string
 	typ  cc.Type
 }
 
-// request gives a C expression for the request being served at a statement, or for NULL if there is none just then.
-func (f *function) request(at *statement, tag string) (string, bool) {
-	var best []string
+// find gives the shortest path to the quarry at a statement, or nil.
+func (f *function) find(at *statement, q quarry) (best path) {
 	for _, v := range f.variables(at) {
-		path := pathTo(v.name, v.typ, tag, 3)
+		found := q.pathFrom(v.name, v.typ, 3)
 		// A connection has a current stream only at times: trust a long path where the function itself has used it.
-		if path == nil || len(path) > 2 && !isUsed(path[len(path)-2], at) {
+		if found == nil || len(found) > 2 && !isUsed(found[len(found)-2], at) {
 			continue
 		}
-		if best == nil || len(path) < len(best) || path[0] == "r" && len(path) == 1 {
-			best = path
+		if best == nil || len(found) < len(best) || found[0] == "r" && len(found) == 1 {
+			best = found
 		}
 	}
-	if len(best) <= 1 {
-		return strings.Join(best, ""), best != nil
-	}
-	return strings.Join(best[:len(best)-1], " && ") + " ? " + best[len(best)-1] + " : NULL", true
+	return best
 }
 
 func structOf(t cc.Type) (s *cc.StructType, pointed bool) {
@@ -47,29 +68,28 @@ func structOf(t cc.Type) (s *cc.StructType, pointed bool) {
 	return s, pointed
 }
 
-// pathTo lists the pointers on the way from an expression to a request, which is the last of them.
-func pathTo(expression string, t cc.Type, tag string, depth int) []string {
+func (q quarry) pathFrom(expression string, t cc.Type, depth int) path {
 	s, pointed := structOf(t)
 	if s == nil {
 		return nil
 	}
-	var path []string
+	var way path
 	separator := "."
 	if pointed {
-		path, separator = []string{expression}, "->"
+		way, separator = path{expression}, "->"
 	}
 	name := s.Tag()
-	if name.SrcStr() == tag {
-		return path
+	if name.SrcStr() == q.tag {
+		return way
 	}
 	typedef := s.Typedef()
-	if depth == 0 || s.IsIncomplete() || typedef != nil && slices.Contains(misleading, typedef.Name()) {
+	if depth == 0 || s.IsIncomplete() || typedef != nil && slices.Contains(q.misleading, typedef.Name()) {
 		return nil
 	}
-	for _, member := range slices.Concat(requestMembers, passageMembers) {
+	for _, member := range q.members {
 		if field := s.FieldByName(member); field != nil {
-			if rest := pathTo(expression+separator+member, field.Type(), tag, depth-1); rest != nil {
-				return append(path, rest...)
+			if rest := q.pathFrom(expression+separator+member, field.Type(), depth-1); rest != nil {
+				return append(way, rest...)
 			}
 		}
 	}

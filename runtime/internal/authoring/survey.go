@@ -63,7 +63,7 @@ func (s *survey) examine(vendors *fix) error {
 	case s.unparsed > 0:
 		return errors.New("found nothing to hook in the files that could be parsed")
 	case s.unreached > 0:
-		return errors.New("the fix rejects input, but no request is in reach there. Find the caller that turns this failure into an answer, and " + byHand)
+		return errors.New("the fix rejects input, but no request or connection is in reach there. Find the caller that turns this failure into an answer, and " + byHand)
 	}
 	return errors.New("the fix rejects no request: it repairs or ignores the input, or handles faults that are not the client's. " +
 		"A honey-patch then needs a test of its own for the attack: " + byHand)
@@ -101,7 +101,8 @@ func (s *survey) sort(branches []*branch) {
 	hooked, requestless, fallible := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, b := range branches {
 		verdict := b.judge(server)
-		_, reached := b.request(b.site(), server.requestTag)
+		h := b.hook(server)
+		reached := h.request != nil || h.connection != nil
 		hooked[b.name] = hooked[b.name] || verdict == rejects && reached
 		requestless[b.name] = requestless[b.name] || verdict == rejects && !reached
 		fallible[b.name] = fallible[b.name] || verdict > rejects
@@ -111,8 +112,7 @@ func (s *survey) sort(branches []*branch) {
 		if verdict == calleeFailed && len(callees) > 0 && !slices.ContainsFunc(callees, func(name string) bool { return !requestless[name] || fallible[name] }) {
 			verdict = rejects
 		}
-		request, reached := b.request(b.site(), server.requestTag)
-		note := ""
+		h, note := b.hook(server), ""
 		switch {
 		case verdict == goesOnAsUsual:
 			continue
@@ -122,18 +122,18 @@ func (s *survey) sort(branches []*branch) {
 			note = "left, as the function that it tests is hooked"
 		case slices.ContainsFunc(callees, func(name string) bool { return fallible[name] }):
 			note = "left, as " + reasons[calleeFailed]
-		case !reached:
-			note = "left, as no request is in reach"
-			s.unreached++
-		case server.tooEarly != nil && server.tooEarly.MatchString(b.file+":"+b.name):
-			note = "left, as the request is still being read: mark it with honeyfarm_mark()"
+		case h.request == nil && h.connection == nil:
+			note = "left, as no request or connection is in reach"
 			s.unreached++
 		default:
 			note = "hooked"
+			if h.request == nil {
+				note += "; with no request at hand, it gives an event and the vendor's answer"
+			}
 			if b.tightened {
 				note += "; the fix only changed this check, so the hook also fires on what the old one refused"
 			}
-			s.hooks = append(s.hooks, hook{b, request})
+			s.hooks = append(s.hooks, h)
 		}
 		s.findings = append(s.findings, fmt.Sprintf("%s:%d: %s(): %s", b.file, b.line(b.site().start), b.name, note))
 	}
