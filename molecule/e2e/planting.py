@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from client import fresh_network, request
+from client import PROTOCOLS, fresh_network, request
 
 PLACES = ["url", "escaped url", "cookie", "password", "body", "compressed body"]
 # Apache holds a PHP process for each unfinished body, and the lab has 20.
@@ -66,9 +66,9 @@ class Crowd:
 
     KINDS = ["form", "page", "missing", "compressed"]
 
-    def __init__(self, farm, server, protocol):
+    def __init__(self, farm, server, protocol, past=None):
         self.farm, self.server, self.protocol = farm, server, protocol
-        self.past, self.present = Secrets("past clients"), Secrets("connected clients")
+        self.past, self.present = past or Secrets("past clients"), Secrets("connected clients")
         self.stack = contextlib.ExitStack()
         self.key_log = Path(self.stack.enter_context(tempfile.TemporaryDirectory())) / "keys"
         self.waiting = []
@@ -127,3 +127,12 @@ class Crowd:
             assert keys
             needles["connection key"] = [form for key in keys for form in (key[8:24], key[8:24][::-1])]
         return needles
+
+
+def earlier_visits(farm, server, requests):
+    """Send about this many mixed requests, over every protocol, and return needles for their secrets."""
+    past = Secrets("earlier clients")
+    for protocol in PROTOCOLS:
+        with Crowd(farm, server, protocol, past) as crowd:
+            crowd.come_and_go(requests // len(PROTOCOLS))
+    return past.needles()

@@ -7,7 +7,7 @@ from catalogue import SERVERS, USUAL_CVES
 from client import PROTOCOLS
 from clones import added_directives, held_clone, prefork, search, unredacted_library
 from keys import key_in_server, private_key_needles, ticket_key_needles
-from planting import Crowd
+from planting import Crowd, earlier_visits
 from waiting import count, until
 
 # A freed buffer may be used again before the fork, so a control gets a few clones to find everything in.
@@ -28,9 +28,9 @@ def prepared(farm, server, *changes):
 
 
 @contextlib.contextmanager
-def crowded(farm, node, protocol, requests=None, clients=None):
+def crowded(farm, node, protocol, requests=32, clients=None):
     with Crowd(farm, node.server, protocol) as crowd:
-        crowd.come_and_go(requests or count(32, 10_000))
+        crowd.come_and_go(requests)
         crowd.stop_halfway(clients or count(8, 200))
         crowd.come_and_go(16)
         yield crowd
@@ -51,8 +51,9 @@ class TestRedacted:
     @pytest.fixture(scope="class")
     @classmethod
     def subject(cls, farm, server):
-        with prepared(farm, server) as subject:
-            yield subject
+        """The same workers serve all of a server's cases, so they share the earlier requests."""
+        with prepared(farm, server) as (node, keys):
+            yield node, keys | earlier_visits(farm, server, count(16, 10_000))
 
     @pytest.mark.parametrize("protocol", PROTOCOLS)
     def test_local_clone_holds_no_secret(self, farm, subject, protocol):
@@ -87,6 +88,7 @@ class TestRedacted:
 
 def test_prefork_clone_holds_no_secret(farm):
     with prepared(farm, "apache", prefork) as (node, keys):
+        keys |= earlier_visits(farm, "apache", count(16, 10_000))
         for protocol in ["http", "tls1.3"]:
             with (
                 crowded(farm, node, protocol, clients=count(4, 200)) as crowd,
