@@ -8,8 +8,10 @@ TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libhyperscan-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down demo deploy rebuild test acceptance bench lint unit role-tests plan host tools cloud-tools receivers lxd packages image nodes
+.PHONY: help up down demo deploy rebuild test acceptance bench lint unit role-tests lab-tests own-tests plan host tools cloud-tools receivers lxd packages image nodes
+ifndef LANES
 .NOTPARALLEL:
+endif
 # With a shell of its own, make finds commands on the PATH above.
 SHELL := /bin/bash
 
@@ -32,8 +34,15 @@ deploy: packages ## Rebuild the packages that changed, and install them on the r
 rebuild: packages ## Make the packages and the image from Debian's newest source and updates
 	@scripts/build-image.sh --anew
 
-test: plan cloud-tools lint unit up role-tests ## Run the linters and every test
-	pytest molecule/e2e
+# One lane brings the lab up and tests it, while the other does all that needs no lab.
+test: plan receivers cloud-tools ## Run the linters and every test
+	$(MAKE) LANES=1 --jobs=2 --output-sync=line $(addprefix --assume-old=,tools $^) lab-tests lint unit role-tests own-tests
+
+lab-tests: up ## Run the end-to-end tests that use the lab
+	pytest molecule/e2e -m 'not no_lab'
+
+own-tests: cloud-tools nodes ## Run those that have containers of their own
+	pytest molecule/e2e -m no_lab
 
 acceptance: export HONEYFARM_COUNTS := full
 acceptance: test ## The same, at full counts
@@ -41,7 +50,7 @@ acceptance: test ## The same, at full counts
 bench: up ## Measure the lab
 	python molecule/bench $(BENCH)
 
-test acceptance bench lint unit: HOST_PACKAGES := $(TEST_PACKAGES)
+test acceptance bench lint unit lab-tests own-tests: HOST_PACKAGES := $(TEST_PACKAGES)
 
 lint: tools ## Run the linters
 	ruff check
@@ -49,8 +58,8 @@ lint: tools ## Run the linters
 	mypy
 	git ls-files -z --cached --others --exclude-standard '*.sh' '*.postinst' .ci/run | xargs -0 shellcheck
 	terraform fmt -check -diff -recursive terraform starter
-	$(TERRAFORM) $(TERRAFORM_INIT) -backend=false >/dev/null
-	$(TERRAFORM) validate
+	TF_DATA_DIR=.terraform/lint $(TERRAFORM) $(TERRAFORM_INIT) -backend=false >/dev/null
+	TF_DATA_DIR=.terraform/lint $(TERRAFORM) validate
 	tflint --chdir=terraform --recursive
 	packer fmt -check -diff packer
 	packer validate -var build_dir=build -var aws_region=eu-west-1 packer

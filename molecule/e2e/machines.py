@@ -43,7 +43,8 @@ class Machine:
 
     def over_lxd(self):
         return {
-            "ansible_connection": "community.general.lxd",
+            # Mitogen knows the connection only by its short name.
+            "ansible_connection": "lxd",
             "ansible_user": "root",
             "honeyfarm_address": self.address,
         }

@@ -9,6 +9,8 @@ import pytest
 from lab_tools import CHECKOUT, delete_instances, refusal, run
 from waiting import count
 
+pytestmark = pytest.mark.no_lab
+
 HOST = "honeyfarm-test-audit"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "honeyfarm/audit"
 FIXTURES = CHECKOUT / "molecule/e2e/audit"

@@ -6,6 +6,8 @@ import re
 import pytest
 from lab_tools import delete_instances, refusal, run
 
+pytestmark = pytest.mark.no_lab
+
 HOST = "honeyfarm-test-host"
 KINDS = ("instances", "images", "profiles", "networks", "storage-pools")
 

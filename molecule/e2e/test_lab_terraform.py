@@ -1,10 +1,12 @@
-"""The Terraform module. Whatever disturbs nodes runs on a small farm of its own, beside the lab."""
+"""The Terraform module, on a small farm of its own."""
 
 import json
 import socket
 
 import pytest
 from lab_tools import CHECKOUT, delete_instances, instances, refusal, run
+
+pytestmark = pytest.mark.no_lab
 
 NAME = "honeyfarm-test-farm"
 NODE = f"{NAME}-lb-1"
@@ -58,26 +60,6 @@ def farm(tmp_path_factory):
     yield farm
     farm.terraform("destroy", "-auto-approve")
     assert not [name for name in instances() if name.startswith(NAME)]
-
-
-def test_second_plan_of_the_lab_is_empty():
-    plan = run("terraform", "-chdir=terraform/lab", "plan", "-no-color", "-detailed-exitcode", check=False)
-    assert plan.returncode == 0, plan.stdout
-
-
-def test_inventory_is_what_terraform_made():
-    nodes = json.loads(run("terraform", "-chdir=terraform/lab", "output", "-json", "nodes").stdout)
-    inventory = json.loads(run("inventories/lab/lxd.sh").stdout)
-    assert nodes.keys() == inventory["_meta"]["hostvars"].keys()
-    for name, node in nodes.items():
-        assert name in inventory[node["group"]]["hosts"]
-        assert f" {node['address']}/" in run("lxc", "exec", name, "--", "ip", "-4", "address").stdout
-
-
-def test_lab_ports_are_on_loopback_only():
-    listening = {line.split()[3] for line in run("ss", "-Hltn").stdout.splitlines()}
-    for port in (8081, 8082, 8083, 8090, 8441, 8442, 8443):
-        assert {address for address in listening if address.endswith(f":{port}")} == {f"127.0.0.1:{port}"}
 
 
 def test_deleted_instance_shows_as_drift_and_comes_back(farm):

@@ -57,7 +57,7 @@ def _entry(file: Path, server: str) -> dict[str, Any]:
         entry = yaml.load(file.read_bytes(), Loader=yaml.CSafeLoader)
     except (OSError, yaml.YAMLError) as error:
         raise Invalid(f"{file} cannot be read. Correct this: {error}") from None
-    if not isinstance(entry, dict) or not isinstance(entry.get("probes"), list) or not entry["probes"]:
+    if not isinstance(entry, dict) or not isinstance(entry.get("probes"), list):
         raise Invalid(f"{file} is no catalogue entry with a list of probes. {_EXAMPLE}")
     if not re.fullmatch(r"CVE-\d{4}-\d{4,19}", file.stem) or values.word(entry.get("id")) != file.stem.lower():
         raise Invalid(f"{file} has the id {entry.get('id')!r}. Name both after the CVE, as in CVE-2021-41773.yml.")

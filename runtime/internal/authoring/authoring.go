@@ -62,6 +62,7 @@ func New(job Job) (Result, error) {
 		}
 		d.Diff, hooks = d.Diff+text, hooks[count:]
 	}
+	d.Diverts = slices.ContainsFunc(found.hooks, func(h hook) bool { return h.request != nil })
 	d.Functions = slices.Compact(d.Functions)
 	written, err := f.add(d)
 	if err != nil {

@@ -60,6 +60,8 @@ type draft struct {
 	Functions                      []string
 	// Status is that of the first hooked branch, or 0 if it names none.
 	Status int
+	// Diverts is false if no hook has a request.
+	Diverts bool
 }
 
 // add writes the patch, the entry and the line of the series, or none of them. It returns their paths.
