@@ -21,6 +21,27 @@ static void limit_spare_blocks(apr_size_t size)
     apr_allocator_max_free_set(apr_pool_allocator_get(apr_hook_global_pool), size);
 }
 
+/*
+ * APR maps each block by itself. Those of the configuration would land between the modules as they
+ * are loaded, and each would cost a fork one more mapping and a rewind one more system call.
+ */
+static void reserve_adjacent_blocks(void)
+{
+    enum { BLOCKS = 96 };
+    apr_allocator_t *allocator = apr_pool_allocator_get(apr_hook_global_pool);
+    apr_memnode_t *blocks = NULL;
+    for (int i = 0; i < BLOCKS; i++) {
+        apr_memnode_t *block = apr_allocator_alloc(allocator, 1);
+        if (!block)
+            break;
+        block->next = blocks;
+        blocks = block;
+    }
+    limit_spare_blocks(APR_ALLOCATOR_MAX_FREE_UNLIMITED);
+    if (blocks)
+        apr_allocator_free(allocator, blocks);
+}
+
 static void start_serving(apr_pool_t *pchild, server_rec *server)
 {
     (void)pchild, (void)server;
@@ -77,6 +98,7 @@ static int run_cgi_in_decoy(request_rec *r)
 
 void honeyfarm_register_hooks(void)
 {
+    reserve_adjacent_blocks();
     /* APR would reuse the pool blocks of start-up unwiped, with pieces of secrets in them. */
     limit_spare_blocks(1);
     client_headers_note = ap_register_request_note();
