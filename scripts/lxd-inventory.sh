@@ -25,6 +25,7 @@ lxc query "$remote:/1.0/instances?recursion=1" | jq --arg farm "$1" --arg key "$
                 (select($remote != "local") | "-o", "ProxyCommand=lxc exec \($remote):\($node.name) -- /usr/sbin/sshd -i")
             ] | @sh),
             # Compression only costs time on a bridge, and an idle connection is worth keeping between plays.
+            mitogen_ssh_compression: false,
             ansible_ssh_args: "-o ControlMaster=auto -o ControlPersist=10m -o ServerAliveInterval=10"
         })
     )'
