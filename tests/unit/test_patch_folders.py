@@ -13,7 +13,8 @@ TEMPLATE = Path(__file__).parents[2] / "runtime/internal/authoring/templates/cve
 @pytest.fixture
 def folder(tmp_path):
     """A folder with the entry that `honeyfarm patch new` writes."""
-    entry = TEMPLATE.read_text().replace("{{.CVE}}", CVE).replace("{{.Server}}", "nginx")
+    entry = re.sub(r"(?s)\n\{\{- if .*?\}\}|\n\{\{- else.*?end\}\}", "", TEMPLATE.read_text())
+    entry = entry.replace("{{.CVE}}", CVE).replace("{{.Server}}", "nginx")
     package = tmp_path / "own patches/nginx"
     (package / "cves").mkdir(parents=True)
     (package / f"cves/{CVE}.yml").write_text(re.sub(r"\{\{.*?\}\}", "400", entry))
@@ -36,6 +37,14 @@ def edit(file, old, new):
 def test_an_own_cve_is_known_only_while_its_folder_is_listed(folder, typed):
     assert policy(typed(str(folder)))["value"]["cves"][CVE]["observe"]
     assert "not in the catalogue" in policy([])["problem"]
+
+
+def test_an_entry_that_can_only_report_needs_no_probe(folder):
+    edit(folder / f"nginx/cves/{CVE}.yml", "probes:", "probes: []\nunused:")
+    assert CVE in policy([str(folder)])["value"]["cves"]
+    assert CVE not in [
+        probe["cve"] for probe in FILTERS["check_probes"]({}, "nginx", extra_dirs=[str(folder)])["value"]
+    ]
 
 
 def test_a_new_entry_is_opt_in_until_the_operator_says_otherwise(folder):
