@@ -17,9 +17,6 @@
     __pki_dir: /etc/honeyfarm/keys/pki
     __pki_ca_dir: "{{ honeyfarm_state_dir }}/key-pki"
     __pki_kind: "{{ 'key-host' if __key_custody.listen else 'key-user' }}"
-    __pki_kinds:
-      key-host: {usage: serverAuth, usage_text: TLS Web Server Authentication}
-      key-user: {usage: clientAuth, usage_text: TLS Web Client Authentication}
   when: __key_custody.mode == 'host' or __key_custody.listen != ''
 
 - name: Set up the key service

@@ -10,6 +10,9 @@ __pki_kinds:
   decoy-host: [TLS Web Server Authentication]
   web-node: [TLS Web Client Authentication, TLS Web Server Authentication]
   monitor: [TLS Web Client Authentication]
+  # The role key_custody asks for these, from an authority of its own.
+  key-host: [TLS Web Server Authentication]
+  key-user: [TLS Web Client Authentication]
 __pki_kind: "{{ 'monitor' if __pki_monitor else 'decoy-host' if 'decoy_hosts' in group_names else 'web-node' }}"
 __pki_subject: [[commonName, "{{ inventory_hostname }}"]]
 __pki_alt_names: ["DNS:{{ __pki_kind }}.honeyfarm.invalid"]
