@@ -8,14 +8,13 @@ from pathlib import Path
 import diversions
 import heap_guard
 import monitoring
+import playbook_times
 import refusals
 import report
 import throughput
 from catalogue import SERVERS
 from farm import Farm
 from lab_tools import CHECKOUT
-
-import playbooks
 
 PARTS = {
     "throughput": throughput.measure,
@@ -28,7 +27,7 @@ PARTS = {
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {
     "monitor": monitoring.measure,
-    "playbooks": playbooks.measure,
+    "playbooks": playbook_times.measure,
 }
 PARTS |= FARM_PARTS
 
