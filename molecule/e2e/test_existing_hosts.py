@@ -162,7 +162,7 @@ def test_audit_reports_drift_and_an_old_decoy_system_which_an_upgrade_renews(the
     status = "/var/lib/honeyfarm-decoy/base/var/lib/dpkg/status"
     their.host.sh(f"sed -i '/^Package: curl$/,/^$/s/^Version: .*/Version: 1.0-1/' {status}")
     message = refusal(their.play("audit.yml", "-e", "honeypatch_cves=CVE-2017-7529", check=False))
-    assert f"{CVE} is armed here and off in the inventory" in message and "curl" in message
+    assert f"{CVE} is armed here and off in the inventory" in message and "system is behind in 1 " in message
     (statement,) = json.loads((their.folder / "openvex.json").read_text())["statements"]
     assert (statement["vulnerability"]["name"], statement["status"]) == (CVE, "fixed")
 
