@@ -66,4 +66,4 @@
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: [/etc/honeyfarm, /run/honeyfarm, /run/honeyfarm-heap]
+      loop: [/etc/honeyfarm, /run/honeyfarm, /run/honeyfarm-decoys.lock, /run/honeyfarm-heap]

@@ -24,7 +24,8 @@ options:
 
 
 def unneeded(module: AnsibleModule) -> set[str]:
-    return set(re.findall(r"(?m)^Remv (\S+)", apt.apt_get(module, "--simulate", "autoremove")))
+    needs_alone = (f"-oAPT::AutoRemove::{kind}Important=false" for kind in ("Recommends", "Suggests"))
+    return set(re.findall(r"(?m)^Remv (\S+)", apt.apt_get(module, "--simulate", *needs_alone, "autoremove")))
 
 
 def main() -> None:
