@@ -161,6 +161,9 @@ func (l *Learner) outlineFault(fault Fault, latest suspect) {
 func (l *Learner) outline(s signature.Signature, seen suspect, earlier signature.Request) {
 	known := map[string]rule{}
 	for _, rule := range l.rules() {
+		if rule.Doubt == signature.MatchesOrdinary && rule.item.State == learned.Observed {
+			continue // of no use, so its place is free
+		}
 		if known[rule.ID] = rule; rule.Cause == s.Cause && rule.Site == s.Site && rule.Matches(seen.Request) {
 			l.Rules.Hit(signature.Kind, rule.ID, "attacks", 1)
 			return

@@ -91,6 +91,10 @@ func New(node Node) *Learner {
 	var err error
 	l.traffic, err = openTraffic(node.Folder)
 	l.Report("the model of ordinary traffic starts anew", err)
+	// What was decided before this start stands.
+	for _, r := range l.rules() {
+		l.vetoes[signature.ID(r.Terms)] = r.item.Hits[ordinaryHits] > 0
+	}
 	return l
 }
 

@@ -144,6 +144,12 @@ func TestHarmlessRequestsOfTheAttacksShapeLiftNoBlock(t *testing.T) {
 	b.crash(attack)
 	b.serve(10, "/?other=="+strings.Repeat("b", 200))
 	b.expect(learned.Active, "", true)
+	b.traffic.save()
+	b.Learner = New(b.Node)
+	b.set(config.SignaturesBlock)
+	if r := b.expect(learned.Active, "", true); !b.mayMatchOrdinary(r.Rule) {
+		t.Error("those requests are not of its shape")
+	}
 }
 
 func TestNoOneSourceAndNoAttackerShapesTheModels(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 	"honeyfarm/internal/signature"
 )
 
+// ordinaryHits counts the nodes, and the requests, that have shown a signature to match ordinary traffic.
+const ordinaryHits = "ordinary"
+
 type rule struct {
 	signature.Rule
 	item learned.Item
@@ -98,7 +101,7 @@ func (l *Learner) veto(r signature.Rule) {
 	l.mu.Lock()
 	l.vetoes[signature.ID(r.Terms)] = true
 	l.mu.Unlock()
-	l.Rules.Hit(signature.Kind, r.ID, "ordinary", 1)
+	l.Rules.Hit(signature.Kind, r.ID, ordinaryHits, 1)
 }
 
 func (l *Learner) store(r signature.Rule, state learned.State) error {
@@ -189,6 +192,9 @@ func (l *Learner) keepFilter(ctx context.Context) {
 		case <-l.stale:
 		}
 		if l.isOff() {
+			for _, r := range l.rules() {
+				l.isVetoed(r.Rule)
+			}
 			continue
 		}
 		filter, err := compiler.Filter(ctx, l.inForce(), l.settings.Load().SamplesPerSecond)
