@@ -70,9 +70,9 @@ def https_remote(folder):
 
 
 class Shop(Project):
-    def build(self, target):
+    def build(self, *targets):
         """Images and packages are built on this machine's LXD, whatever the farm runs on."""
-        self.run("env", "-u", "LXD_CONF", "-u", "LXD_DIR", "-u", "LXD_SOCKET", "make", target, f"IMAGE={NAME}")
+        self.run("env", "-u", "LXD_CONF", "-u", "LXD_DIR", "-u", "LXD_SOCKET", "make", *targets, f"IMAGE={NAME}")
 
     def get(self, headers):
         with contextlib.closing(http.client.HTTPConnection(self.address, timeout=30)) as connection:
@@ -112,7 +112,7 @@ class Shop(Project):
 def shop_from(folder, source, remote, **environment):
     delete_instances(NAME)
     drop_image()
-    shop = Shop(folder, source, "lxd", **environment)
+    shop = Shop(folder, source, "lxd", ANSIBLE_STRATEGY=count("honeyfarm.deploy.quick", "linear"), **environment)
     shop.set(name=NAME, image=NAME, remote=remote, pool_sizes=SIZES, first_host=100, pool_capacity=4)
     shop.edit("inventory/group_vars/all/site.yml", "# (honeypatch_cves)", rf"decoy_placement: {PLACEMENT}\n\1")
     (shop.folder / "site/large").write_bytes(bytes(32 << 20))
@@ -139,7 +139,7 @@ def shop_from(folder, source, remote, **environment):
 
 def new_image(shop):
     if FULL_COUNTS:
-        return shop.build("image")
+        return shop.build("--assume-old=packages", "image")
     run("lxc", "image", "export", NAME, shop.folder.parent / "image")
     (archive,) = shop.folder.parent.glob("image.tar")
     with tarfile.open(archive, "a") as tar:
