@@ -4,6 +4,7 @@
 #include "apr_strings.h"
 #include "http_config.h"
 #include "http_core.h"
+#include "http_main.h"
 #include "http_protocol.h"
 
 static apr_size_t client_headers_note, mark_note;
@@ -40,6 +41,20 @@ static void reserve_adjacent_blocks(void)
     limit_spare_blocks(APR_ALLOCATOR_MAX_FREE_UNLIMITED);
     if (blocks)
         apr_allocator_free(allocator, blocks);
+}
+
+/*
+ * ModSecurity 2 lists names from the configuration's pool among the defines, which outlive that pool.
+ * Debian's Apache gets away with it, since its spare blocks stay mapped.
+ */
+static apr_status_t keep_defines(void *process_pool)
+{
+    /* At the exit, the list itself has gone. */
+    if (ap_state_query(AP_SQ_MAIN_STATE) != AP_SQ_MS_DESTROY_CONFIG)
+        return APR_SUCCESS;
+    for (int i = 0; i < ap_server_config_defines->nelts; i++)
+        APR_ARRAY_IDX(ap_server_config_defines, i, char *) = apr_pstrdup(process_pool, APR_ARRAY_IDX(ap_server_config_defines, i, char *));
+    return APR_SUCCESS;
 }
 
 static void start_serving(apr_pool_t *pchild, server_rec *server)
@@ -101,6 +116,7 @@ void honeyfarm_register_hooks(void)
     reserve_adjacent_blocks();
     /* APR would reuse the pool blocks of start-up unwiped, with pieces of secrets in them. */
     limit_spare_blocks(1);
+    apr_pool_cleanup_register(apr_hook_global_pool, apr_pool_parent_get(apr_hook_global_pool), keep_defines, apr_pool_cleanup_null);
     client_headers_note = ap_register_request_note();
     mark_note = ap_register_request_note();
     ap_hook_child_init(start_serving, NULL, NULL, APR_HOOK_REALLY_FIRST - 1);
