@@ -5,6 +5,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+import custody
 import diversions
 import heap_guard
 import monitoring
@@ -23,6 +24,7 @@ PARTS = {
     "remote": diversions.measure_remote,
     "refusal": refusals.measure,
     "heap": heap_guard.measure,
+    "keys": custody.measure,
 }
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {

@@ -6,8 +6,10 @@ import pytest
 import traffic
 from catalogue import SERVERS, usual_probe
 from client import Connection, request
+from clones import search
 from farm import PORTS, apply_role
-from waiting import until
+from keys import SITE_KEY, every_part, site_pem
+from waiting import count, until
 
 CONFIGURATION = "/etc/haproxy/haproxy.cfg"
 
@@ -48,8 +50,16 @@ class TestTerminate:
                 assert balancer.host.file(CONFIGURATION).contains("mode http")
                 yield
         finally:
-            balancer.run("rm -f /etc/ssl/private/site.pem")
+            balancer.run("rm -f", SITE_KEY)
             reload_balancer(farm)
+            apply_role("key_custody", [balancer], key_custody_mode="off")
+
+    def test_balancer_holds_no_part_of_the_key(self, farm, source):
+        for _ in range(count(20, 10_000)):
+            assert farm.ask("nginx", source, request(), "tls1.3").status == 200
+        pids = farm.balancer.run("pidof haproxy").split()
+        found = search(farm.balancer, every_part(site_pem()) | {"path": [SITE_KEY.encode()]}, map(int, pids))
+        assert found.keys() == {"path"}
 
     @pytest.mark.parametrize("protocol", ["http", "tls1.3", "h2"])
     @pytest.mark.parametrize("server", SERVERS)

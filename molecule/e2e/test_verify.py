@@ -2,8 +2,9 @@
 
 import pytest
 from catalogue import probes_of
-from clones import unredacted_library
+from clones import added_directives, unredacted_library
 from farm import playbook
+from keys import site_pem
 from node import EVENTS
 
 
@@ -20,11 +21,15 @@ def test_every_armed_cve_is_reported_safe_and_raises_no_alert(farm):
 
 @pytest.mark.parametrize("server", ["lighttpd"])
 def test_it_fails_and_names_the_secrets_when_redaction_is_off(farm, node):
-    with farm.restarted(node, unredacted_library(node)):
+    # The site's own key is in custody, and a second one is not.
+    path = "/etc/ssl/private/test.pem"
+    second = added_directives(node, f'$HTTP["host"] == "other" {{ ssl.pemfile = "{path}" }}')
+    with farm.restarted(node, unredacted_library(node), node.file(path, site_pem(), "600"), second):
         result = playbook("verify.yml", [node], check=False)
     assert result.returncode != 0
     assert "the clone holds another client's cookie" in result.stdout
     assert "the clone holds the private key in" in result.stdout
+    assert "the clone holds the key handle in" in result.stdout
 
 
 def test_it_names_a_probe_that_the_site_does_not_trip(farm):

@@ -31,7 +31,10 @@
 
 - name: Move the TLS keys that another mode holds
   ansible.builtin.include_tasks: move.yml
-  when: __key_custody.tls and __key_custody_node.files.values() | reject('eq', __key_custody.mode) | list | length > 0
+  when:
+    - __key_custody.tls
+    # A store may also hold keys for files that are gone.
+    - __key_custody_node.surplus or __key_custody_node.files.values() | reject('eq', __key_custody.mode) | list | length > 0
 
 - name: Take away what is no longer needed
   honeyfarm.deploy.key_service:

@@ -13,7 +13,7 @@
     get_mime: false
     get_attributes: false
   register: __key_custody_earlier
-  when: __key_custody.tls and not __key_custody_wanted
+  when: not __key_custody_wanted
 
 - name: Put the keys where they belong
   ansible.builtin.include_tasks: apply.yml

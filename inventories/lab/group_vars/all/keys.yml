@@ -1,0 +1,2 @@
+---
+key_custody_mode: local
