@@ -76,9 +76,9 @@ def test_sessions_leave_no_process_mount_descriptor_or_cgroup(farm, node, keep):
     run_sessions(count(20, 1000))
 
     def nothing_grew():
-        # Warm connections and a waiting CRIU come and go. A leak of one thing per session is far more.
+        # Warm connections, the monitor's and a waiting CRIU come and go. A leak of one thing per session is far more.
         for host, was in zip(hosts, before, strict=True):
-            slack = {"descriptors": 6, "processes": 2}
+            slack = {"descriptors": 10, "processes": 2}
             grown = {
                 name: (was[name], now) for name, now in census(host).items() if now > was[name] + slack.get(name, 0)
             }
