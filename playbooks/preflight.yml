@@ -44,6 +44,11 @@
         name: honeyfarm.deploy.heap_guard
         tasks_from: preflight
 
+    - name: Check the settings for signatures
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.signatures
+        tasks_from: preflight
+
     - name: Check what is to be armed
       ansible.builtin.import_role:
         name: honeyfarm.deploy.honeypatch

@@ -67,6 +67,11 @@
       vars:
         __honeypatch_install_pending: "{{ ansible_check_mode }}"
 
+    - name: Learn signatures
+      ansible.builtin.import_role:
+        name: honeyfarm.deploy.signatures
+      tags: [signatures]
+
 - name: Set up the balancers
   hosts: loadbalancers
   gather_facts: false

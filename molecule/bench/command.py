@@ -12,6 +12,7 @@ import monitoring
 import playbook_times
 import refusals
 import report
+import signatures
 import throughput
 from catalogue import SERVERS
 from farm import Farm
@@ -25,11 +26,13 @@ PARTS = {
     "refusal": refusals.measure,
     "heap": heap_guard.measure,
     "keys": custody.measure,
+    "filter": signatures.measure_filter,
 }
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {
     "monitor": monitoring.measure,
     "playbooks": playbook_times.measure,
+    "learning": signatures.measure_learning,
 }
 PARTS |= FARM_PARTS
 

@@ -1,7 +1,5 @@
 """Ordinary traffic on the armed lab: no check fires, and no answer changes."""
 
-import csv
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,11 +8,9 @@ import pytest
 from client import request
 from farm import PORTS
 from lab_tools import run
-from traffic import HOME_PAGE
+from traffic import HOME_PAGE, REAL_REQUESTS, logged_requests
 from waiting import FULL_COUNTS, count
 
-# Tab-separated, with the columns method, target, version, referer and user_agent named in its first line.
-REAL_REQUESTS = os.environ.get("HONEYFARM_REQUESTS", "").strip()
 LOCK = (
     b'<lockinfo xmlns="DAV:"><lockscope><exclusive/></lockscope><locktype><write/></locktype>'
     b"<owner>test</owner></lockinfo>"
@@ -91,16 +87,9 @@ def test_chromium_visit(node, scheme, tmp_path):
     assert re.sub("<[^>]*>", "", page).split() == re.sub("<[^>]*>", "", HOME_PAGE.decode()).split()
 
 
-def real_request(row):
-    headers = {"Host": "localhost", "Referer": row["referer"], "User-Agent": row["user_agent"]}
-    lines = [f"{name}: {value}" for name, value in headers.items() if value not in ("", "-")]
-    return "\r\n".join([f"{row['method']} {row['target']} {row['version']}", *lines, "", ""]).encode("latin-1")
-
-
 if FULL_COUNTS and REAL_REQUESTS:
 
     def test_real_requests(farm, node, source):
-        with open(REAL_REQUESTS, encoding="latin-1", newline="") as file:
-            requests = [real_request(row) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+        requests = logged_requests(REAL_REQUESTS)
         assert requests
         assert None not in [answer.status for answer in unchanged_answers(farm, node, source, requests)]

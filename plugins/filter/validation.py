@@ -27,6 +27,7 @@ from ..plugin_utils import (
     rollouts,
     scaling,
     secret_settings,
+    signatures,
     sites,
 )
 from ..plugin_utils.values import Invalid
@@ -72,6 +73,7 @@ class FilterModule:
             "check_secrets": _checked(secret_settings.secrets),
             "check_self_test": _checked(probes.for_self_test),
             "check_server_name": _checked(sites.server_name),
+            "check_signatures": _checked(signatures.settings),
             "check_turns": _checked(rollouts.turns),
             "check_webserver": _checked(sites.settings),
         }

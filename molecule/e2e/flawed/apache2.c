@@ -19,8 +19,7 @@ static int handle(request_rec *r)
     if (got < 0)
         return AP_FILTER_ERROR;
     const char *note = apr_table_get(r->headers_in, "X-Note");
-    flawed_serve(&(struct flawed_request){r->uri, r->args ? r->args : "", note ? note : "", body, size});
-    r->status = HTTP_NO_CONTENT;
+    r->status = flawed_serve(&(struct flawed_request){r->uri, r->args ? r->args : "", note ? note : "", body, size});
     return OK;
 }
 

@@ -1,12 +1,11 @@
 /*
- * Bugs that no honey-patch knows, below /flawed/. They are for tests alone. Each only faults:
+ * Bugs that no honey-patch knows, below the path FLAWED_PREFIX. They are for tests alone. Each only faults:
  * none reaches memory that is in use, and no byte of a request can be executed.
  */
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define FLAWED_PREFIX "/flawed/"
 #define FLAWED_BODY_MAX 8192
 
 struct flawed_request {
@@ -40,8 +39,11 @@ static void copy_into_200_bytes(const char *value)
         *buffer++ = *value++;
 }
 
-static void flawed_serve(const struct flawed_request *r)
+/* Returns the status. A mended module reads the request as well, and finds nothing. */
+static int flawed_serve(const struct flawed_request *r)
 {
+    if (MENDED)
+        return 404;
     const char *action = r->path + strlen(FLAWED_PREFIX);
     if (strcmp(action, "greet") == 0)
         copy_into_200_bytes(parameter(r->query, "name="));
@@ -54,4 +56,5 @@ static void flawed_serve(const struct flawed_request *r)
         strncpy(page(), r->note, 64);
     if ((strcmp(action, "run") == 0 || strcmp(action, "hook") == 0) && strlen(page()) >= 16)
         ((void (*)(void))page())();
+    return 204;
 }

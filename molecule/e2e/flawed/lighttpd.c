@@ -30,8 +30,7 @@ static handler_t serve(request_st *r, void *data)
     if (chunkqueue_peek_data(&r->reqbody_queue, &body, &size, r->conf.errh, 0))
         return HANDLER_ERROR;
     const buffer *note = http_header_request_get(r, HTTP_HEADER_OTHER, CONST_STR_LEN("X-Note"));
-    flawed_serve(&(struct flawed_request){r->uri.path.ptr, string_of(&r->uri.query), string_of(note), body, size});
-    r->http_status = 204;
+    r->http_status = flawed_serve(&(struct flawed_request){r->uri.path.ptr, string_of(&r->uri.query), string_of(note), body, size});
     r->resp_body_finished = 1;
     return HANDLER_FINISHED;
 }

@@ -21,9 +21,9 @@ static void serve(ngx_http_request_t *r)
         size = (size_t)(ngx_cpymem(body + size, link->buf->pos, part) - (u_char *)body);
     }
     ngx_http_variable_unknown_header(r, &note, &name, &r->headers_in.headers.part, sizeof "http_" - 1);
-    flawed_serve(&(struct flawed_request){
+    int status = flawed_serve(&(struct flawed_request){
         string_of(r, r->uri), string_of(r, r->args), string_of(r, (ngx_str_t){note.len, note.data}), body, size});
-    ngx_http_finalize_request(r, NGX_HTTP_NO_CONTENT);
+    ngx_http_finalize_request(r, status);
 }
 
 static ngx_int_t handle(ngx_http_request_t *r)

@@ -91,15 +91,16 @@ func readable(terms []signature.Term) string {
 	for _, term := range terms {
 		words := strings.TrimPrefix(term.Field, ":") + map[bool]string{true: " has ", false: ": "}[term.Item]
 		for _, part := range term.Parts {
+			unit := map[bool]string{true: " digits"}[part.Class == signature.Digit]
 			switch {
 			case part.Class == "":
 				words += string(part.Text)
 			case part.Min == 0 && part.Max == 0:
 				words += "*"
 			case part.Max == 0:
-				words += fmt.Sprintf("<%d or more>", part.Min)
+				words += fmt.Sprintf("<%d or more%s>", part.Min, unit)
 			default:
-				words += fmt.Sprintf("<%d to %d>", part.Min, part.Max)
+				words += fmt.Sprintf("<%d to %d%s>", part.Min, part.Max, unit)
 			}
 		}
 		shown = append(shown, words)

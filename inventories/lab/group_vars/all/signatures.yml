@@ -1,0 +1,2 @@
+---
+signatures_mode: block
