@@ -20,3 +20,5 @@ webserver_sites:
     certificate: /etc/ssl/private/site.pem
     locations: "{{ lab_locations + lab_server_locations | default([]) }}"
     snippets: "{{ lab_site_snippets | default({}) }}"
+
+heap_guard_enabled: true
