@@ -44,23 +44,26 @@ fi
 [[ -n $profile ]] ||
     lxc query --request POST /1.0/profiles --data "{\"name\": \"honeyfarm\", \"config\": {\"$mark\": \"true\"}}"
 
-lxc profile edit honeyfarm <<PROFILE
-description: A honeyfarm node, which can run nested LXC and CRIU
-config:
-  $mark: "true"
-  user.honeyfarm.nameserver: $prefix.1
-  boot.autostart: "false"
-  security.privileged: "true"
-  security.nesting: "true"
-  # CRIU cannot dump while it is under seccomp itself, and it restores with CAP_SYS_TIME.
-  security.syscalls.deny_default: "false"
-  raw.lxc: |
-    lxc.apparmor.profile = unconfined
-    lxc.mount.auto =
-    lxc.mount.auto = proc:rw sys:mixed cgroup:rw:force
-    lxc.cap.drop =
-    lxc.cap.drop = sys_module sys_rawio
-devices:
-  root: {type: disk, path: /, pool: honeyfarm}
-  eth0: {type: nic, name: eth0, network: $bridge}
-PROFILE
+settings=$(jq --null-input --arg mark "$mark" --arg nameserver "$prefix.1" --arg bridge "$bridge" '{
+    description: "A honeyfarm node, which can run nested LXC and CRIU",
+    config: {
+        ($mark): "true",
+        "user.honeyfarm.nameserver": $nameserver,
+        "boot.autostart": "false",
+        "security.privileged": "true",
+        "security.nesting": "true",
+        # CRIU cannot dump while it is under seccomp itself, and it restores with CAP_SYS_TIME.
+        "security.syscalls.deny_default": "false",
+        "raw.lxc": ([
+            "lxc.apparmor.profile = unconfined",
+            "lxc.mount.auto =",
+            "lxc.mount.auto = proc:rw sys:mixed cgroup:rw:force",
+            "lxc.cap.drop =",
+            "lxc.cap.drop = sys_module sys_rawio"
+        ] | map(. + "\n") | add)
+    },
+    devices: {root: {type: "disk", path: "/", pool: "honeyfarm"}, eth0: {type: "nic", name: "eth0", network: $bridge}}
+}')
+# An edit updates every instance, and fails on one that is starting or stopping.
+jq -e --argjson settings "$settings" '{description, config, devices} == $settings' <<<"${profile:-null}" >/dev/null ||
+    lxc profile edit honeyfarm <<<"$settings"
