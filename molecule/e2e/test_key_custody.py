@@ -150,6 +150,8 @@ def test_keys_move_to_a_key_host_rotate_and_come_back_under_load(farm, source, t
         return run("ssh", "-o", "ControlPath=none", *node.ssh[1:], "true").returncode == 0
 
     def restore():
+        if key_handles.mode_of(node.run("cat", SITE_KEY)) == "host":
+            play(*with_key_host, key_custody_mode="off", webserver_certificates=[])
         node.run("rm -f /etc/ssl/private/test-*.pem")
         play()
 

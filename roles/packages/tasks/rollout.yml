@@ -7,7 +7,9 @@
       {{ (states | selectattr('value.running') | selectattr('value.' ~ __packages_field) | list
           + states | selectattr('value.unfinished') | list) | map(attribute='key') | unique | list }}
   vars:
-    states: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__packages_state'))) | dict2items }}"
+    # The role key_custody runs this one on only some of its play's hosts.
+    compared: "{{ ansible_play_hosts | map('extract', hostvars) | selectattr('__packages_state', 'defined') | map(attribute='inventory_hostname') | list }}"
+    states: "{{ dict(compared | zip(compared | map('extract', hostvars, '__packages_state'))) | dict2items }}"
   run_once: true
 
 - name: Roll the change out
