@@ -90,7 +90,7 @@ def wait_for(tab, *texts):
 
 
 def test_an_attack_appears_on_an_open_page(farm, tab, source):
-    tab.visit(CONSOLE)
+    tab.visit(f"{CONSOLE}/sessions")
     tab.evaluate("window.stayed = true")
     start = time.monotonic()
     farm.ask("apache", source, request(f"{CLIMB}/etc/passwd"))
@@ -132,7 +132,8 @@ def test_what_an_attacker_writes_stays_text(farm, api, tab, source):
     tab.visit(f"{CONSOLE}/sessions/{shell}")
     tab.press("End session")
     check(f"/sessions/{shell}", f"answer{name}{SHOWN}", f"/tmp/file{name}{SHOWN}", rf"payload{name}\x1b[2J")
-    for path in ["/", f"/events?source={source}", f"/sources/{source}"]:
+    check("/")
+    for path in [f"/events?source={source}", f"/sources/{source}"]:
         check(path, f"/tmp/file{name}{SHOWN}")
     [first] = api(f"/events?source={source}&cve=CVE-2021-41773&action=diverted")["items"]
     check(f"/events/{first['event']['event']['id']}", f"agent{MARKUP}")
@@ -173,6 +174,9 @@ def test_a_stolen_password_is_masked_until_an_admin_reveals_it(farm, monitor, ap
 def test_erasing_spares_a_session_on_hold(farm, api, viewer, tab, source):
     farm.ask("apache", source, request(f"{CLIMB}/etc/passwd"))
     path = f"/sessions/{session_of(api, source)}"
+    tab.visit(CONSOLE + path)
+    tab.press("End session")
+    until(lambda: "ended" in api(path)["session"], "the end")
     for button, fields, status in [("Hold", {"reason": "case 7"}, 200), ("Release the hold", {}, 404)]:
         tab.visit(CONSOLE + path)
         tab.press(button, **fields)
