@@ -1,6 +1,7 @@
 """Install the conda-forge packages that a file lists into a prefix, with no conda on the host."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -18,3 +19,5 @@ async def main(specs: Path, prefix: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(Path(sys.argv[1]), Path(sys.argv[2])))
+    # rattler's threads can crash an interpreter that is shutting down.
+    os._exit(0)

@@ -1,18 +1,20 @@
 """An operator's patch folder, as `honeyfarm patch new` wrote it, from the build to verify.yml."""
 
 import json
+import shutil
 import socket
 from types import SimpleNamespace
 
 import pytest
 from client import Connection, request
-from lab_tools import CHECKOUT, run
+from lab_tools import CHECKOUT, refusal, run
 from machines import machines
 from waiting import until
 
 pytestmark = pytest.mark.no_lab
 
 SHORT_DESTINATION, WINDOW_OVERFLOW = "CVE-2026-27654", "CVE-2026-123007"
+LEFT_OUT = "CVE-2017-7529"
 CLIENT = "192.0.2.7"
 SITE = {
     "root": "/var/www/html",
@@ -29,6 +31,7 @@ def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     variables = {
         "honeypatch_extra_dirs": [str(CHECKOUT / "molecule/e2e/own_patches")],
+        "package_build_leave_out": LEFT_OUT.lower(),
         "honeyfarm_build_dir": str(folder / "build"),
         "honeyfarm_state_dir": str(folder),
     }
@@ -46,8 +49,9 @@ def own(tmp_path_factory):
         groups["webservers"]["children"]["nginx"]["hosts"][node.name] = node.over_lxd()
         (folder / "hosts.json").write_text(json.dumps(groups))
 
-        def play(name):
-            return run("ansible-playbook", "-i", folder / "hosts.json", f"playbooks/{name}", timeout=900).stdout
+        def play(name, *options, check=True):
+            command = ["ansible-playbook", "-i", folder / "hosts.json", f"playbooks/{name}", *options]
+            return run(*command, check=check, timeout=900).stdout
 
         play("site.yml")
         until(lambda: json.loads(node.sh("honeyfarm status --json"))["pool"]["idle"], "a decoy", timeout=60)
@@ -87,3 +91,19 @@ def test_a_refused_connection_gets_the_vendors_answer_and_leaves_an_event(own):
 
 def test_verify_yml_finds_no_secret_in_its_clone(own):
     assert f"{SHORT_DESTINATION} (short destination, HTTP): diverted, and none of" in own.play("verify.yml")
+
+
+def test_a_cve_that_was_left_out_of_the_build_cannot_be_armed(own):
+    output = own.play("honeypatch.yml", "-e", f"honeypatch_cves={LEFT_OUT}", check=False)
+    assert f"nginx was built without {LEFT_OUT}" in output
+    assert own.node.sh(f"grep -c {LEFT_OUT} /etc/honeyfarm/conf.d/honeypatch.yml || true") == "0"
+
+
+def test_a_patch_that_no_longer_fits_is_named(tmp_path):
+    patches = shutil.copytree(CHECKOUT / "molecule/e2e/own_patches", tmp_path / "patches")
+    patch = patches / f"nginx/cves/{SHORT_DESTINATION}.patch"
+    header, hunks = patch.read_text().split("\n@@", 1)
+    patch.write_text(header + "\n@@" + hunks.replace("\n ", "\n changed ", 1))
+    variables = {"honeypatch_extra_dirs": [str(patches)], "honeyfarm_build_dir": str(tmp_path / "build")}
+    result = run("scripts/build-packages.sh", "-e", json.dumps(variables), check=False, timeout=1500)
+    assert f"add {SHORT_DESTINATION} to package_build_leave_out" in refusal(result)

@@ -105,4 +105,3 @@ func printTraffic(out io.Writer, stamp string, entry recording.Entry, full bool)
 		fmt.Fprintf(out, "    (%s more: use --full)\n", size(int64(hidden)))
 	}
 }
-
