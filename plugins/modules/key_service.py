@@ -130,7 +130,9 @@ def setting_up(module: AnsibleModule, settings: dict[str, Any], states: dict[str
     if wanted and key_storage.read(SETTINGS) != (text := settings_text(settings, wanted)):
         steps["make the settings' folder"] = partial(CONFIG.mkdir, 0o755, parents=True, exist_ok=True)
         steps["write the settings"] = partial(key_storage.write, SETTINGS, text, 0o644)
-        steps["restart the services"] = systemctl(module, "try-restart", *services_of(*wanted))
+        # OpenSSH's agent cannot start without its handles, which may be yet to come.
+        ready = wanted if key_storage.SSH_HANDLES.exists() else wanted - {SSH}
+        steps["restart the services"] = systemctl(module, "try-restart", *services_of(*ready))
     if settings["mode"] != "off" and PROVIDER not in key_storage.read(OPENSSL):
         steps["add the provider to OpenSSL"] = partial(add_provider, module)
     if missing := sorted(unit for unit in wanted if not all(states[unit])):
