@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import socket
+import time
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -43,6 +44,8 @@ unreached:
 """
 
 Probe = dict[str, Any]
+# An agent that has just started must fill its pool and send decoy hosts the server's code.
+PATIENCE = 60
 UNREACHED = "the probe made no clone; suit it to this site with verify_host or verify_requests"
 NO_PORT = "it is armed, but not on a port that answered"
 
@@ -79,9 +82,14 @@ def divert(verifier: Verifier, listener: Listener, probe: Probe, host: str) -> l
     return [f"no decoy answered (status {status}); `honeyfarm status` may say why"]
 
 
-def check(verifier: Verifier, listener: Listener, probe: Probe, host: str, needles: planted.Needles) -> list[str]:
+def check(
+    verifier: Verifier, listener: Listener, probe: Probe, host: str, needles: planted.Needles, deadline: float
+) -> list[str]:
     try:
-        return search(verifier, listener, probe, host, needles) + divert(verifier, listener, probe, host)
+        leaks = search(verifier, listener, probe, host, needles)
+        while (faults := divert(verifier, listener, probe, host)) and time.monotonic() < deadline:
+            time.sleep(0.5)
+        return leaks + faults
     except TimeoutError:
         return [UNREACHED]
     except (OSError, ValueError) as error:
@@ -126,12 +134,13 @@ def main() -> None:
     unreached = {p["cve"] for p in probes if not any(applies(p, listener, status["rules"]) for listener in listeners)}
     faults = [f"{cve}: {NO_PORT}" for cve in sorted(unreached)]
     report = list(faults)
+    deadline = time.monotonic() + PATIENCE
     with closing(Verifier()) as verifier:
         for listener in listeners:
             for probe in (probe for probe in probes if applies(probe, listener, status["rules"])):
                 with ExitStack() as still_connected:
                     clients.visit(listener, still_connected)
-                    found = check(verifier, listener, probe, given["host"], needles)
+                    found = check(verifier, listener, probe, given["host"], needles, deadline)
                 subject = f"{probe['cve']} ({probe['name']}, {'HTTPS' if listener.tls else 'HTTP'})"
                 report.append(
                     f"{subject}: {'; '.join(found) or f'diverted, and none of {len(needles)} secrets in the clone'}"

@@ -35,8 +35,11 @@ def turns(
         queue = [host for host in members if host in waiting]
         waiting -= set(queue)
         queues.append([queue[:1], *(queue[start : start + size] for start in range(1, len(queue), size))])
-    rounds = ([host for batch in batches for host in batch] for batches in zip_longest(*queues, fillvalue=[]))
-    return [turn for turn in rounds if turn]
+    rounds = [[host for batch in batches for host in batch] for batches in zip_longest(*queues, fillvalue=[])]
+    # A web node is verified against the decoy hosts, so those must be back by then.
+    first = set(groups.get("decoy_hosts", []))
+    ordered = ([host for host in turn if (host in first) == early] for early in (True, False) for turn in rounds)
+    return [turn for turn in ordered if turn]
 
 
 def settings(given: Mapping[str, Any]) -> dict[str, Any]:

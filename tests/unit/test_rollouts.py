@@ -26,6 +26,11 @@ def test_turns_start_with_canaries_and_never_empty_a_pool(nginx, apache, size):
         assert len(pool) < 2 or all(set(pool) - set(turn) for turn in turns)
 
 
+def test_decoy_hosts_are_back_before_a_web_node_is_verified():
+    groups = {"nginx": ["n1", "n2"], "decoy_hosts": ["d1", "d2"]}
+    assert rollouts.turns(["n1", "n2", "d1", "d2"], groups, 1) == [["d1"], ["d2"], ["n1"], ["n2"]]
+
+
 @pytest.mark.parametrize(
     ("wrong", "named"),
     [
