@@ -12,8 +12,11 @@ from waiting import count, until
 
 # A freed buffer may be used again before the fork, so a control gets a few clones to find everything in.
 CONTROL_CLONES = 8
-# Debian turns Apache's tickets off; with them on there is one more key to lose. Its clients must outlast a slow search.
-APACHE_DIRECTIVES = "SSLSessionTickets on\nRequestReadTimeout header=0 body=0"
+# Clients must outlast a slow search. Debian turns Apache's tickets off; with them on there is one more key to lose.
+DIRECTIVES = {
+    "apache": "SSLSessionTickets on\nRequestReadTimeout header=0 body=0\nKeepAliveTimeout 60",
+    "lighttpd": "server.max-keep-alive-idle = 60",
+}
 
 
 @contextlib.contextmanager
@@ -21,8 +24,8 @@ def prepared(farm, server, *changes):
     """Yield a node that runs with these changes and has its pool to itself, and needles for its keys."""
     node = farm.groups[server][0]
     changes = [change(node) for change in (key_in_server, *changes)]
-    if server == "apache":
-        changes.append(added_directives(node, APACHE_DIRECTIVES))
+    if server in DIRECTIVES:
+        changes.append(added_directives(node, DIRECTIVES[server]))
     with farm.only(node), farm.restarted(node, *changes):
         yield node, private_key_needles() | ticket_key_needles(node)
 
