@@ -19,7 +19,7 @@
       before: "{{ __heap_guard_before }}"
       after: "{{ __heap_guard.units }}"
       running: "{{ running }}"
-      in_turns: "{{ __webserver_unit in running and not ansible_check_mode }}"
+      in_turns: "{{ running | intersect([__webserver_unit]) | length > 0 and not ansible_check_mode }}"
   vars:
     running: "{{ __heap_guard_states.results | selectattr('status.ActiveState', 'eq', 'active') | map(attribute='item') | list }}"
 

@@ -12,5 +12,7 @@ __heap_guard: "{{ __heap_guard_checked.value }}"
 
 __heap_guard_drop_in: honeyfarm-heap-guard.conf
 # The units that have the drop-in.
-__heap_guard_before: "{{ __heap_guard_found.files | map(attribute='path') | map('dirname') | map('basename') | map('regex_replace', '[.]service[.]d$', '') | list }}"
+__heap_guard_before: >-
+  {{ __heap_guard_found.files | map(attribute='path') | map('dirname') | map('basename')
+     | map('regex_replace', '[.]service[.]d$', '') | list }}
 __heap_guard_changing: "{{ __heap_guard.units | symmetric_difference(__heap_guard_before) }}"
