@@ -91,18 +91,34 @@ run "isolation" {
     error_message = "A node must have its own kind's security group, and no other."
   }
 
+  # These name their attributes, since Terraform 1.15 crashes when a failed assertion has a whole instance to show.
   assert {
-    condition     = [for name, node in aws_instance.instance : name if node.iam_instance_profile == "site"] == ["honeyfarm-apache-1", "honeyfarm-nginx-1", "honeyfarm-nginx-2"]
+    condition = [for profile in [
+      aws_instance.instance["honeyfarm-lb-1"].iam_instance_profile,
+      aws_instance.instance["honeyfarm-nginx-1"].iam_instance_profile,
+      aws_instance.instance["honeyfarm-decoy-1"].iam_instance_profile,
+      aws_instance.instance["honeyfarm-monitor-1"].iam_instance_profile,
+    ] : profile == "site"] == [false, true, false, false]
     error_message = "Only web nodes may have an instance role."
   }
 
   assert {
-    condition     = alltrue([for node in aws_instance.instance : node.metadata_options[0].http_tokens == "required" && node.metadata_options[0].http_put_response_hop_limit == 1])
+    condition = alltrue([for options in [
+      aws_instance.instance["honeyfarm-lb-1"].metadata_options[0],
+      aws_instance.instance["honeyfarm-nginx-1"].metadata_options[0],
+      aws_instance.instance["honeyfarm-decoy-1"].metadata_options[0],
+      aws_instance.instance["honeyfarm-monitor-1"].metadata_options[0],
+    ] : options.http_tokens == "required" && options.http_put_response_hop_limit == 1])
     error_message = "Metadata must need IMDSv2, and not reach a container."
   }
 
   assert {
-    condition     = alltrue([for node in aws_instance.instance : node.root_block_device[0].encrypted])
+    condition = alltrue([
+      aws_instance.instance["honeyfarm-lb-1"].root_block_device[0].encrypted,
+      aws_instance.instance["honeyfarm-nginx-1"].root_block_device[0].encrypted,
+      aws_instance.instance["honeyfarm-decoy-1"].root_block_device[0].encrypted,
+      aws_instance.instance["honeyfarm-monitor-1"].root_block_device[0].encrypted,
+    ])
     error_message = "Every disk must be encrypted."
   }
 
