@@ -10,7 +10,7 @@ anew=
 [[ ${1-} != --anew ]] || { anew=yes && shift; }
 name=${1:-honeyfarm}
 key=$({ cat "$build_dir/manifest" && echo "${@:2}"; } | sha256sum | cut -c1-16)$(content_key packer playbooks/image.yml plugins \
-    roles/{agent,decoy,decoy_image,image_scrub,lab_site,loadbalancer,packages,pki,webserver})
+    roles/{agent,decoy,decoy_image,image_scrub,key_custody,lab_site,loadbalancer,packages,pki,webserver})
 built=$(image_key "$name")
 [[ $built != "$key" || $anew ]] || exit 0
 
