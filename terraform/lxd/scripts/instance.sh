@@ -8,6 +8,11 @@ name=$3
 
 live() { lxc query "$remote:/1.0/instances?recursion=1" | jq --arg name "$name" '.[] | select(.name == $name)'; }
 
+# "lxc config" can miss the end of a quick change and wait for ever, so changes go to the API itself.
+stamp() {
+    lxc query --request PATCH "$remote:/1.0/instances/$name" --data "{\"config\": {\"user.honeyfarm.$1\": \"$STAMP\"}}" >/dev/null
+}
+
 delete() {
     local ours
     ours=$(live | jq '.expanded_config["user.honeyfarm.managed"] == "true"')
@@ -20,7 +25,7 @@ create() {
     target=$(jq -r '.member | select(. != "") | "?target=\(@uri)"' <<<"$BUILD")
     delete
     lxc query --wait --request POST "$remote:/1.0/instances$target" --data "$body" >/dev/null
-    lxc config set "$remote:$name" "user.honeyfarm.created=$STAMP"
+    stamp created
 }
 
 # Fail if something else on this host listens on a port that the instance $1 is about to open.
@@ -48,19 +53,20 @@ wait_for_agent() {
 }
 
 start() {
-    local instance host_key
+    local instance wanted host_key
     instance=$(live)
     check_ports "$instance"
-    jq --argjson ports "$PORTS" --arg key "$SSH_KEY" '
+    wanted=$(jq --argjson ports "$PORTS" --arg key "$SSH_KEY" '
         .devices |= with_entries(select(.key | startswith("port-") | not)) + $ports
-        | .config["user.honeyfarm.ssh_key"] = $key' <<<"$instance" | lxc config edit "$remote:$name"
+        | .config["user.honeyfarm.ssh_key"] = $key' <<<"$instance")
+    lxc query --wait --request PUT "$remote:/1.0/instances/$name" --data "$wanted" >/dev/null
     [[ $(jq -r .status <<<"$instance") == Running ]] || lxc start "$remote:$name"
     [[ $(jq -r .type <<<"$instance") == container ]] || wait_for_agent
     # The host key comes back through LXD, so SSH never has to trust a first connection.
     host_key=$(lxc exec "$remote:$name" -- sh -s "$SSH_KEY" <"$(dirname "$0")/enrol.sh")
     mkdir -p "$KNOWN_HOSTS_DIR"
     echo "$name,$(jq -r '.devices.eth0["ipv4.address"]' <<<"$instance") $host_key" >"$KNOWN_HOSTS_DIR/$name"
-    lxc config set "$remote:$name" "user.honeyfarm.started=$STAMP"
+    stamp started
 }
 
 case $1 in
