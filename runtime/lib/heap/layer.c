@@ -148,5 +148,8 @@ __attribute__((constructor(101))) static void prepare(void)
     const char *chosen = secure_getenv(FOLDER_VARIABLE);
     if (chosen && strlen(chosen) < sizeof folder)
         strcpy(folder, chosen);
+    /* lighttpd would hand it to CGI programs, and in a decoy the loader's complaint would give the game away. */
+    if (!strcmp(program_invocation_short_name, "lighttpd"))
+        unsetenv("LD_PRELOAD");
     pthread_atfork(before_fork, after_fork, in_child);
 }
