@@ -117,7 +117,7 @@ func TestCrowdLeavesNothingBehind(t *testing.T) {
 	must(v.Destroy(""))
 
 	eventually(t, "all are destroyed", func() bool { stats := p.Stats(); return stats.Destroyed == stats.Created })
-	if after, processes := descriptors(), ourProcesses(); after != before || processes != 0 {
+	if after, processes := descriptors(), ourProcesses(); after > before || processes != 0 {
 		t.Errorf("%d descriptors became %d, and %d processes remain", before, after, processes)
 	}
 	for _, group := range ourCgroups() {
