@@ -76,11 +76,14 @@ type SourceFilter struct {
 	Offset, Limit int
 }
 
+var indexedHostBits = map[bool]int{true: 12, false: 76}
+
 // Sources lists the sources of attacks.
 func (s *Store) Sources(ctx context.Context, f SourceFilter) ([]Source, error) {
 	order := map[Order]string{Latest: "last DESC", MostSevere: "severity DESC, last DESC"}[f.Order]
 	address := "+address"
-	if f.Network.IsValid() {
+	// For a wide network, a scan of the table beats a lookup of each row through the index.
+	if f.Network.IsValid() && f.Network.Addr().BitLen()-f.Network.Bits() <= indexedHostBits[f.Network.Addr().Is4()] {
 		address = "address"
 	}
 	order = cmp.Or(order, "attacks DESC")
