@@ -138,7 +138,9 @@ def test_hostile_text_stays_text_and_indicators_validate(farm, tools, monkeypatc
     hostile = rf"$'{mark}<b><!channel>\e[2J\r\n<13>1 - - forged\xff\xe2\x80\xae forged=1|\\'"
     commands = f'/bin/echo {hostile}; curl -s "http://{mark}.example.net/it\'s;=1+1"'
     assert mark in send(farm, "apache", attacker, shellshock(commands)).text
-    send(farm, "lighttpd", bystander, with_headers(PROBE, "Origin: https://example.org", "User-Agent: =1+1\xff"))
+    # Of a source's several events, which one alerts is a matter of timing. This source has only one.
+    headers = ("Origin: https://example.org", "User-Agent: =1+1\xff<!channel>")
+    send(farm, "lighttpd", bystander, with_headers(PROBE, *headers))
 
     (message,) = until(lambda: tools.rsyslog.got(f"cs4=/bin/echo {mark}"), "the command in rsyslog")
     assert message["msg"].endswith(
