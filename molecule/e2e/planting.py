@@ -129,10 +129,10 @@ class Crowd:
         return needles
 
 
-def earlier_visits(farm, server, requests):
+def earlier_visits(farm, server, requests, protocols=PROTOCOLS):
     """Send about this many mixed requests, over every protocol, and return needles for their secrets."""
     past = Secrets("earlier clients")
-    for protocol in PROTOCOLS:
+    for protocol in protocols:
         with Crowd(farm, server, protocol, past) as crowd:
-            crowd.come_and_go(requests // len(PROTOCOLS))
+            crowd.come_and_go(requests // len(protocols))
     return past.needles()

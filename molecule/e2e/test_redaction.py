@@ -91,8 +91,9 @@ class TestRedacted:
 
 def test_prefork_clone_holds_no_secret(farm):
     with prepared(farm, "apache", prefork) as (node, keys):
-        keys |= earlier_visits(farm, "apache", count(16, 10_000))
-        for protocol in ["http", "tls1.3"]:
+        protocols = ["http", "tls1.3"]
+        keys |= earlier_visits(farm, "apache", count(16, 10_000), protocols)
+        for protocol in protocols:
             with (
                 crowded(farm, node, protocol, clients=count(4, 200)) as crowd,
                 held_clone(farm, node, protocol) as clone,
