@@ -10,6 +10,13 @@ pytest.register_assert_rewrite("farm", "node", "traffic", "planting", "clones")
 from catalogue import SERVERS  # noqa: E402
 from client import fresh_source  # noqa: E402
 from farm import Farm  # noqa: E402
+from waiting import FULL_COUNTS  # noqa: E402
+
+
+def pytest_collection_modifyitems(config, items):
+    left = [] if FULL_COUNTS else [item for item in items if item.get_closest_marker("acceptance")]
+    config.hook.pytest_deselected(items=left)
+    items[:] = [item for item in items if item not in left]
 
 
 @pytest.fixture(scope="session")

@@ -161,6 +161,7 @@ class TestFromATarball:
         assert shop.run("lxc", "list", "local:", check=False).returncode != 0
         shop.check_diversion()
 
+    @pytest.mark.acceptance
     def test_pool_grows_and_shrinks_under_load(self, shop):
         if FULL_COUNTS:
             # The image now holds an older build than the project does.

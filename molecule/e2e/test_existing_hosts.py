@@ -10,6 +10,7 @@ from client import Connection, request
 from lab_tools import CHECKOUT, refusal, run
 from load import steady_load
 from machines import changed_tasks, machines
+from waiting import count
 
 pytestmark = pytest.mark.no_lab
 
@@ -127,7 +128,7 @@ def test_host_is_converted_as_the_check_foretold_with_no_request_lost(their):
     assert their.host.sh(f"{PACKAGES}; ls -d /etc/honeyfarm /var/lib/honeyfarm* || true") == their.before["packages"]
 
     with their.load():
-        their.play("site.yml", "--diff", strategy="linear")
+        their.play("site.yml", "--diff", strategy=count("honeyfarm.deploy.quick", "linear"))
     assert their.balancer.sh("cat /root/hooks").split() == ["drain", "ready"]
     assert their.host.sh(SNAPSHOT) == their.before["site"]
     settings = set(their.host.sh("ls /etc/honeyfarm/conf.d/*").split()) - {"/etc/honeyfarm/conf.d/honeytokens.yml"}
@@ -158,6 +159,7 @@ def test_repository_that_was_tampered_with_is_refused(their):
         their.host.sh(f"cp -p /root/Release {folder}")
 
 
+@pytest.mark.acceptance
 def test_audit_reports_drift_and_an_old_decoy_system_which_an_upgrade_renews(their):
     status = "/var/lib/honeyfarm-decoy/base/var/lib/dpkg/status"
     their.host.sh(f"sed -i '/^Package: curl$/,/^$/s/^Version: .*/Version: 1.0-1/' {status}")

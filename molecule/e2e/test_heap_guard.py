@@ -210,6 +210,7 @@ def test_only_listed_users_can_report(farm, keep):
     assert [each["program"] for each in until(overflows.details, "the event")] == ["listed"]
 
 
+@pytest.mark.acceptance
 def test_the_role_takes_the_guard_out_and_puts_it_back(farm):
     node = farm.groups["lighttpd"][1]
 

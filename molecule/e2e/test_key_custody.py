@@ -124,6 +124,7 @@ class TestService:
         shake_hands(farm, node.server, 3)
 
 
+@pytest.mark.acceptance
 def test_keys_move_to_a_key_host_rotate_and_come_back_under_load(farm, source, tmp_path, keep):
     node = farm.groups["nginx"][0]
     key_host, port = farm.groups["monitors"][0], PORTS[node.server][1]

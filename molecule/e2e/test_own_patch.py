@@ -99,6 +99,7 @@ def test_a_cve_that_was_left_out_of_the_build_cannot_be_armed(own):
     assert own.node.sh(f"grep -c {LEFT_OUT} /etc/honeyfarm/conf.d/honeypatch.yml || true") == "0"
 
 
+@pytest.mark.acceptance
 def test_a_patch_that_no_longer_fits_is_named(tmp_path):
     patches = shutil.copytree(CHECKOUT / "molecule/e2e/own_patches", tmp_path / "patches")
     patch = patches / f"nginx/cves/{SHORT_DESTINATION}.patch"

@@ -120,6 +120,7 @@ def test_upgrade_that_is_killed_midway_completes_when_run_again(farm, pool):
         assert node.run(LIBRARY) == version and not node.host.file(RECORD).exists and diverts(farm, node)
 
 
+@pytest.mark.acceptance
 def test_rebooted_node_comes_back_armed_unless_it_is_off(farm, server):
     node = farm.groups[server][1]
 
