@@ -1,5 +1,3 @@
 ---
-# Mitogen knows the connection only by its short name.
-ansible_connection: lxd
-ansible_host: "{{ test_instance }}"
-ansible_user: root
+ansible_connection: community.general.lxd
+ansible_lxd_host: "{{ test_instance }}"
