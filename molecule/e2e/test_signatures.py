@@ -146,7 +146,8 @@ def test_no_ordinary_request_is_blocked_after_the_poisoned_attacks(farm, flawed,
 
 def test_a_browser_signs_in_to_the_php_application(farm, flawed, source):
     sent, received = [], []
-    with browser.tap(PORTS["apache"][0], source, sent, received) as port:
+    # nginx, because Apache would compress the answer.
+    with browser.tap(PORTS["nginx"][0], source, sent, received) as port:
         site = f"http://localhost:{port}"
         page = f"""<iframe src={site}/></iframe><iframe src={site}/info.php?{uuid.uuid4()}></iframe>
             <form method=post action={site}/login enctype=multipart/form-data><input name=user value=Alice>
