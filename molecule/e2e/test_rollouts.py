@@ -98,7 +98,7 @@ def test_bad_build_is_rolled_back_on_the_canary_and_goes_no_further(farm, pool, 
     result = run(
         *upgrade_command(pool, "-e", f"packages_build_dir={leaking_build(tmp_path)}"), check=False, timeout=900
     )
-    assert f"{canary} was rolled back" in refusal(result) and "the clone holds" in refusal(result)
+    assert f"{canary} was rolled back: CVE-" in refusal(result)
     assert [node.run(LIBRARY) for node in pool] == [version] * 2
     assert other.run("systemctl show -p ActiveEnterTimestamp", other.program) == started
     assert in_service(farm, pool) and diverts(farm, canary)

@@ -24,7 +24,9 @@ def test_it_fails_and_names_the_secrets_when_redaction_is_off(farm, node):
     # The site's own key is in custody, and a second one is not.
     path = "/etc/ssl/private/test.pem"
     second = added_directives(node, f'$HTTP["host"] == "other" {{ ssl.pemfile = "{path}" }}')
-    with farm.restarted(node, unredacted_library(node), node.file(path, site_pem(), "600"), second):
+    # An unredacted clone would keep the heap guard's policy mapped, and the agent would not even hold it.
+    unguarded = node.file("/etc/honeyfarm/heap-guard.env", "")
+    with farm.restarted(node, unguarded, unredacted_library(node), node.file(path, site_pem(), "600"), second):
         result = playbook("verify.yml", [node], check=False)
     assert result.returncode != 0
     assert "the clone holds another client's cookie" in result.stdout

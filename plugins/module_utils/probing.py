@@ -121,5 +121,7 @@ class Verifier:
             with agent, agent.makefile("r") as lines:
                 if lines.readline().split()[:1] == [source]:
                     agent.sendall(f"{order}\n".encode())
-                    yield int(lines.readline()) if order == "hold" else None
+                    if order == "hold" and not (pid := lines.readline()):
+                        raise ValueError("the agent could not hold the clone; its journal says why")
+                    yield int(pid) if order == "hold" else None
                     return
