@@ -3,7 +3,7 @@ import json
 import socket
 
 import pytest
-from role_farm import APACHE, NGINX, SCENARIO, SERVERS, address, eventually, playbook, shell
+from role_farm import APACHE, NGINX, PREFIX, SCENARIO, SERVERS, address, eventually, playbook, shell
 
 FRONT = "molecule/roles/front.yml"
 
@@ -64,7 +64,8 @@ def test_each_request_has_its_own_backend_connection(terminating, server):
 
 
 def test_nodes_without_a_balancer_take_clients_directly(tmp_path):
-    groups = {"webservers": {"children": {server.name: {"hosts": {server.host: {}}} for server in SERVERS}}}
+    pools = {server.name: {"hosts": {server.host: {"ansible_host": PREFIX + server.host}}} for server in SERVERS}
+    groups = {"webservers": {"children": pools}}
     (tmp_path / "hosts.json").write_text(json.dumps(groups))
     (tmp_path / "group_vars").symlink_to(SCENARIO / "inventory/group_vars")
     variables = {"webserver_sites": [{"root": "/var/www/html"}], "webserver_certificates": []}
