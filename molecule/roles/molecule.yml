@@ -18,7 +18,7 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
   playbooks:
-    converge: ../../playbooks/site.yml
+    converge: converge.yml
 scenario:
   test_sequence: [destroy, create, prepare, check, converge, idempotence, verify, destroy]
 verifier:

@@ -97,6 +97,8 @@ def _resolve(kind: str, text: str, server: str) -> list[bytes]:
 
 def content(items: list[Mapping[str, str | None]], server: str, allow_missing: bool) -> bytes:
     """Return the secrets file: each value once, followed by a NUL byte."""
+    # Under Mitogen this module outlives a task, and the configuration may have changed since the last.
+    _directives.cache_clear()
     found: set[bytes] = set()
     for index, item in enumerate(items):
         ((kind, text),) = ((kind, text) for kind, text in item.items() if text is not None)
