@@ -14,7 +14,10 @@ from waiting import count, until
 CONTROL_CLONES = 8
 # Clients must outlast a slow search. Debian turns Apache's tickets off; with them on there is one more key to lose.
 DIRECTIVES = {
-    "apache": "SSLSessionTickets on\nRequestReadTimeout header=0 body=0\nKeepAliveTimeout 60",
+    # A process of Apache's closes its kept connections once all its threads are busy, or when it is a spare one.
+    "apache": "SSLSessionTickets on\nRequestReadTimeout header=0 body=0\nKeepAliveTimeout 60\n"
+    "<IfModule mpm_event_module>\nServerLimit 4\nStartServers 2\nThreadLimit 256\nThreadsPerChild 256\n"
+    "MaxSpareThreads 1024\n</IfModule>",
     "lighttpd": "server.max-keep-alive-idle = 60",
 }
 
