@@ -1,6 +1,6 @@
 ---
 # Check mode changes nothing, so one bare Debian instance stands in for every host.
-test_instance: honeyfarm-test-roles-{{ 'fresh' if ansible_check_mode else inventory_hostname }}
+test_instance: "{{ 'honeyfarm-test-roles-fresh' if ansible_check_mode else ansible_host }}"
 test_checkout: "{{ lookup('ansible.builtin.env', 'MOLECULE_PROJECT_DIRECTORY') }}"
 test_certificate: "{{ lookup('honeyfarm.deploy.self_signed', honeyfarm_state_dir ~ '/site.pem') }}"
 test_backend: http://{{ hostvars['front'].honeyfarm_address }}:9000
