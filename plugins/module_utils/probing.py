@@ -5,8 +5,10 @@ from __future__ import annotations
 import http.client
 import os
 import secrets
+import signal
 import socket
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -21,6 +23,28 @@ TRIP_TIMEOUT = 3
 def own_address() -> str:
     """Draw an address of the loopback range about which the agent asks a verifier."""
     return f"127.254.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
+
+
+def end_spares() -> None:
+    """Make each worker fork for its next attack. It then leaves new spares."""
+    for _ in range(100 * TIMEOUT):
+        found = False
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                pid, name, state = stat.read_bytes().split()[:3]
+                if name == b"(honeyfarm-spare)" and state != b"Z":
+                    found = True
+                    os.kill(int(pid), signal.SIGKILL)
+        if not found:
+            return
+        time.sleep(0.01)
+
+
+def trusting_context() -> ssl.SSLContext:
+    """For the node's own server, whose certificate names the site and not the address."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
 
 
 @dataclass
@@ -38,9 +62,7 @@ class Listener:
             connection.sendall(f"PROXY TCP4 {source} 127.0.0.1 {connection.getsockname()[1]} {self.port}\r\n".encode())
         if bare or not self.tls:
             return connection
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        return context.wrap_socket(connection)
+        return trusting_context().wrap_socket(connection)
 
     def works(self, request: bytes) -> bool:
         """Find out whether the port is open, and whether it wants the PROXY protocol."""

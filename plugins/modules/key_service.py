@@ -31,7 +31,9 @@ ssh: {description: Whether host keys are in custody., returned: always, type: bo
 surplus: {description: Whether there is something to prune., returned: always, type: bool}
 """
 
-SERVICE, RELAY, SSH = "honeyfarm-keys.socket", "honeyfarm-keys-relay.socket", "honeyfarm-keys-ssh.socket"
+SERVICE = "honeyfarm-keys.socket"
+RELAY = "honeyfarm-keys-relay.socket"
+SSH = "honeyfarm-keys-ssh.socket"
 HOST = "honeyfarm-keys-host.service"
 UNITS = (SERVICE, RELAY, SSH, HOST)
 SETTINGS = CONFIG / "settings"

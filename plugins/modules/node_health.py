@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import socket
-import ssl
 import time
 from contextlib import suppress
 from itertools import product
@@ -33,8 +32,7 @@ PATIENCE = 15
 
 
 def status(address: tuple[str, int], host: str, path: str) -> int | None:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context = probing.trusting_context()
     found = None
     for tls, preamble in product((True, False), sockets.PREAMBLES):
         with suppress(OSError), socket.create_connection(address, probing.TIMEOUT) as plain:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import features, packages, servers, sockets
+from ..module_utils import features, packages, probing, servers, sockets
 
 DOCUMENTATION = """
 module: server_story
@@ -43,8 +43,7 @@ HONEYFARM = "/usr/bin/honeyfarm"
 
 
 def handshake(address: tuple[str, int], preamble: bytes, version: ssl.TLSVersion) -> set[str]:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context = probing.trusting_context()
     context.minimum_version = context.maximum_version = version
     context.set_alpn_protocols(["h2", "http/1.1"])
     try:

@@ -11,7 +11,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import packages, planted, servers
-from ..module_utils.probing import Listener, Verifier, answer, exchange_hellos, own_address, record
+from ..module_utils.probing import Listener, Verifier, answer, end_spares, exchange_hellos, own_address, record
 from ..module_utils.search_memory import addresses_of, read_process
 
 DOCUMENTATION = """
@@ -60,6 +60,8 @@ def send(listener: Listener, source: str, probe: Probe, host: str) -> socket.soc
 
 def search(verifier: Verifier, listener: Listener, probe: Probe, host: str, needles: planted.Needles) -> list[str]:
     source = own_address()
+    # A spare clone is older than the planted secrets, so it would prove nothing.
+    end_spares()
     with send(listener, source, probe, host), verifier.claim(source, "hold") as pid:
         assert pid is not None
         memory = read_process(pid)

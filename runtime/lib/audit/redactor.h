@@ -6,6 +6,7 @@
 
 /* False if the runner has switched this wiping rule off. */
 bool hf_audit_applies(const char *rule);
+#define HF_KEEPS_SPARES 0
 #define HF_APPLIES(rule) hf_audit_applies(rule)
 
 #endif

@@ -179,22 +179,21 @@ static _Noreturn void migrate(struct answer *answer)
     refuse_after(answer, kind);
 }
 
-int hf_clone_main(void *argument)
+bool hf_clone_redact(struct hf_carry *carry)
 {
-    struct hf_carry *carry = argument;
-    char bytes[ANSWER_MAX];
-    struct answer answer = {.carry = carry, .message = HF_MESSAGE_IN(bytes)};
-
     /* Other clients' sockets go first: their connections cannot end while this process holds them. */
     hf_close_all_but(carry->arrival.fd, carry->agent);
     if (prctl(PR_SET_DUMPABLE, 0) || madvise(carry->spawning_stack, sizeof carry->spawning_stack, MADV_DONTNEED)
-        || !hf_rewind(carry->snapshot)) {
-        hf_refusals_add(hf_refusals_open(), &carry->hello, TEXT("not-redactable"));
-        send_plain_error(carry->arrival.fd);
-        _exit(1);
-    }
+        || !hf_rewind(carry->snapshot))
+        return false;
     hf_reset_signals();
+    return true;
+}
 
+_Noreturn void hf_clone_place(struct hf_carry *carry)
+{
+    char bytes[ANSWER_MAX];
+    struct answer answer = {.carry = carry, .message = HF_MESSAGE_IN(bytes)};
     int kind = await_agent(&answer, hf_policy_number(&carry->policy, HF_WAIT_MS));
     if (kind == HF_ENTER) {
         answer.refusals = hf_refusals_open();
@@ -203,4 +202,14 @@ int hf_clone_main(void *argument)
     if (kind == HF_MIGRATE && answer.fds.count == 1)
         migrate(&answer);
     refuse_after(&answer, kind);
+}
+
+int hf_clone_main(void *argument)
+{
+    struct hf_carry *carry = argument;
+    if (hf_clone_redact(carry))
+        hf_clone_place(carry);
+    hf_refusals_add(hf_refusals_open(), &carry->hello, TEXT("not-redactable"));
+    send_plain_error(carry->arrival.fd);
+    _exit(1);
 }

@@ -64,7 +64,7 @@ static bool fork_for(const struct hf_request *request, const struct hf_snapshot 
     /* Only the bytes in use: the rest of these buffers is whatever the worker last had there. */
     carry->policy.size = policy->size;
     memcpy(carry->policy.bytes, policy->bytes, policy->size);
-    carry->hello.bytes = carry->hello_bytes;
+    carry->hello = HF_MESSAGE_IN(carry->hello_bytes);
     carry->hello.size = hello->size;
     memcpy(carry->hello_bytes, hello->bytes, hello->size);
 
@@ -123,6 +123,8 @@ static const char *give_away(struct hf_request *request, struct hf_policy *polic
     for (size_t i = 0; i < sizeof opened / sizeof *opened; i++)
         if (opened[i] >= 0)
             close(opened[i]);
+    if (!reason)
+        hf_spawn_spares(snapshot);
     return reason;
 }
 

@@ -2,6 +2,7 @@
 
 #include "clone.h"
 #include "process.h"
+#include "spare.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -51,10 +52,10 @@ void hf_carry_release(struct hf_carry *carry)
 }
 
 /* The clone starts on a new stack as the main thread, whichever thread forks it. */
-static bool fork_clone(struct hf_carry *carry)
+static bool fork_clone(struct hf_carry *carry, int (*start)(void *carry))
 {
     hf_snapshot_slim_forks(carry->snapshot, true);
-    int pid = clone(hf_clone_main, HF_STACK_END(carry->first_stack), CLONE_SETTLS | SIGCHLD, carry, NULL,
+    int pid = clone(start, HF_STACK_END(carry->first_stack), CLONE_SETTLS | SIGCHLD, carry, NULL,
                     carry->snapshot->main_thread, NULL);
     hf_snapshot_slim_forks(carry->snapshot, false);
     return pid > 0;
@@ -62,6 +63,7 @@ static bool fork_clone(struct hf_carry *carry)
 
 struct order {
     struct hf_carry *carry;
+    int (*start)(void *carry);
     struct hf_pump *pump;
     bool forked;
 };
@@ -74,7 +76,7 @@ static _Noreturn void keep_connection(const struct order *order)
 {
     struct hf_pump *pump = order->pump;
     prctl(PR_SET_DUMPABLE, 0);
-    bool cloned = fork_clone(order->carry);
+    bool cloned = hf_spare_hand_over(order->carry) || fork_clone(order->carry, order->start);
     hf_close_all_but(pump->client_fd, pump->inner);
     hf_reset_signals();
     signal(SIGCHLD, SIG_IGN);
@@ -92,7 +94,7 @@ static int fork_and_exit(void *argument)
 {
     struct order *order = argument;
     if (!order->pump) {
-        order->forked = fork_clone(order->carry);
+        order->forked = fork_clone(order->carry, order->start);
         return 0;
     }
     pid_t keeper = fork();
@@ -102,9 +104,9 @@ static int fork_and_exit(void *argument)
     return 0;
 }
 
-bool hf_spawn(struct hf_carry *carry, struct hf_pump *pump)
+static bool fork_orphan(struct hf_carry *carry, int (*start)(void *carry), struct hf_pump *pump)
 {
-    struct order order = {carry, pump, false};
+    struct order order = {carry, start, pump, false};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -114,4 +116,24 @@ bool hf_spawn(struct hf_carry *carry, struct hf_pump *pump)
         TEMP_FAILURE_RETRY(waitpid(pid, NULL, __WCLONE));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return order.forked;
+}
+
+bool hf_spawn(struct hf_carry *carry, struct hf_pump *pump)
+{
+    return (!pump && hf_spare_hand_over(carry)) || fork_orphan(carry, hf_clone_main, pump);
+}
+
+void hf_spawn_spares(const struct hf_snapshot *snapshot)
+{
+    lock_forking();
+    int attacks = hf_spare_renew();
+    if (attacks >= 0) {
+        struct hf_carry *carry = hf_carry_acquire(snapshot);
+        carry->arrival.fd = -1;
+        carry->agent = attacks;
+        fork_orphan(carry, hf_spare_main, NULL);
+        hf_carry_release(carry);
+        close(attacks);
+    }
+    unlock_forking();
 }

@@ -14,6 +14,11 @@
 #define HF_APPLIES(rule) HF_REDACTS
 #endif
 
+/* The audit build forks for each attack, since labels do not cross the socket to a spare clone. */
+#ifndef HF_KEEPS_SPARES
+#define HF_KEEPS_SPARES 1
+#endif
+
 extern bool hf_starting;
 
 /* Whether free() is ours. A preloaded allocator takes its place, and would leave secrets behind. */

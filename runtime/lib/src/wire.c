@@ -96,19 +96,24 @@ union rights {
     char space[CMSG_SPACE(HF_FDS_MAX * sizeof(int)) + CMSG_SPACE(sizeof(struct ucred))];
 };
 
-bool hf_send(int socket, const struct hf_message *message, int fd)
+bool hf_send_fds(int socket, const struct hf_message *message, const struct hf_fds *fds)
 {
+    size_t size = fds->count * sizeof *fds->at;
     struct iovec part = {message->bytes, message->size};
     union rights rights = {.space = {0}};
     struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
-    if (fd >= 0) {
-        rights.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(&rights.header), &fd, sizeof fd);
+    if (size) {
+        rights.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        memcpy(CMSG_DATA(&rights.header), fds->at, size);
         header.msg_control = &rights;
-        header.msg_controllen = CMSG_SPACE(sizeof fd);
+        header.msg_controllen = CMSG_SPACE(size);
     }
     return TEMP_FAILURE_RETRY(sendmsg(socket, &header, MSG_NOSIGNAL)) == (ssize_t)message->size;
+}
+
+bool hf_send(int socket, const struct hf_message *message, int fd)
+{
+    return hf_send_fds(socket, message, &(struct hf_fds){{fd}, fd >= 0});
 }
 
 bool hf_send_bare(int socket, enum hf_kind kind, int fd)

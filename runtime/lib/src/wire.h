@@ -19,7 +19,7 @@ enum hf_tag {
     HF_HOST, HF_METHOD, HF_URL, HF_USER_AGENT, HF_HEAD, HF_PENDING, HF_EXECUTES, HF_SCRIPT,
     HF_WAIT_MS, HF_NODE_RATE, HF_NODE_BURST, HF_SOURCE_RATE, HF_SOURCE_BURST, HF_UID, HF_GID,
     HF_FILTER, HF_FD, HF_TLS, HF_MULTIPLEXED, HF_RULE, HF_OBSERVE, HF_PATH, HF_BANNER, HF_EXEMPT,
-    HF_TOKEN_MARK, HF_TOKEN,
+    HF_TOKEN_MARK, HF_TOKEN, HF_CALL,
     HF_SIGNATURES = 60, HF_KEYS, HF_DATABASES, HF_SAMPLE_RATE, HF_REPLAYS,
     HF_ADDRESS, HF_PROCESS, HF_CODE, HF_OBJECT, HF_OFFSET, HF_PROGRAM,
 };
@@ -53,7 +53,9 @@ bool hf_next(const struct hf_message *message, size_t *cursor, enum hf_tag tag, 
 struct hf_text hf_get(const struct hf_message *message, enum hf_tag tag);
 uint64_t hf_get_number(const struct hf_message *message, enum hf_tag tag);
 
-/* Send with one descriptor, or none if fd is negative. Blocks only if the socket does. */
+/* Blocks only if the socket does. */
+bool hf_send_fds(int socket, const struct hf_message *message, const struct hf_fds *fds);
+/* With one descriptor, or none if fd is negative. */
 bool hf_send(int socket, const struct hf_message *message, int fd);
 bool hf_send_bare(int socket, enum hf_kind kind, int fd);
 

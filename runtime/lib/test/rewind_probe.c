@@ -18,7 +18,7 @@ enum { MARK_SIZE = 24, OFFSET = 64 };
 
 static const char *const kinds[] = {
     "environment", "freed-at-start", "listed", "named", "openssl", "shared", "start-up-buffer",
-    "static", "heap", "freed", "large", "main-stack", "thread-stack", "thread-local",
+    "static", "heap", "freed", "large", "main-stack", "thread-stack", "thread-local", "after-the-spare",
 };
 
 static char static_buffer[256];
@@ -98,12 +98,20 @@ static void *work(void *client)
     return NULL;
 }
 
+static void attack(char *answer, size_t size)
+{
+    int ends[2], agent = start_agent();
+    pthread_t thread;
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    CHECK(pthread_create(&thread, NULL, work, &ends[0]) == 0 && pthread_join(thread, NULL) == 0);
+    close(agent);
+    CHECK(recv(ends[1], answer, size - 1, MSG_WAITALL) > 0);
+}
+
 int main(void)
 {
     static char variable[256], listed[256], named[256];
-    char frame[256], answer[512] = "";
-    int ends[2];
-    pthread_t thread;
+    char frame[256], answer[512] = "", spares_answer[512] = "";
 
     char *shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     char *volatile start_up_buffer = malloc(256), *volatile freed = malloc(2000);
@@ -125,17 +133,17 @@ int main(void)
     plant(freed = malloc(777), "freed");
     free(freed);
 
-    int agent = start_agent();
-    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    CHECK(pthread_create(&thread, NULL, work, &ends[0]) == 0 && pthread_join(thread, NULL) == 0);
-    close(agent);
-    CHECK(recv(ends[1], answer, sizeof answer - 1, MSG_WAITALL) > 0);
+    attack(answer, sizeof answer);
+    /* Even without redaction, a spare lacks this mark. A new fork would have it. */
+    plant(malloc(256), "after-the-spare");
+    attack(spares_answer, sizeof spares_answer);
+    CHECK(strcmp(answer, spares_answer) == 0);
     puts(answer);
 
     /* Memory that has seen clients never becomes a snapshot. */
     struct hf_request late = {.cve = "x", .client.source = &(struct sockaddr){.sa_family = AF_UNIX}};
     late.client.local = late.client.source;
-    agent = start_agent();
+    start_agent();
     hf_snapshot();
     CHECK(hf_divert(&late) == HF_PATCHED);
 }
