@@ -34,5 +34,6 @@ fi
 
 [[ $(lxc remote get-default) == local ]] ||
     die "lxc points at another server, and the lab runs on this one. Run: lxc remote switch local"
-[[ $(lxc query /1.0 | jq -r '.environment.project // "default"') == default ]] ||
+# "lxc query" reads the default project, whichever the other commands use.
+lxc project list --format csv | grep '^default (' >/dev/null ||
     die "lxc points at another project. Run: lxc project switch default"

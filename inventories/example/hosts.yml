@@ -1,5 +1,5 @@
 ---
-# Existing Debian 13 hosts, reached over SSH with sudo. docs/operations.md walks through it.
+# Existing Debian 13 hosts, reached over SSH with sudo. docs/deployment.md walks through it.
 all:
   vars:
     ansible_user: admin

@@ -62,7 +62,6 @@ class FilterModule:
             "check_left_out": _checked(arming.left_out),
             "check_monitor": _checked(monitor.settings),
             "check_patch_folders": _checked(patch_folders.build_inputs),
-            "check_persona": _checked(personas.of_server),
             "check_personas": _checked(personas.by_server),
             "check_plan": _checked(scaling.plan),
             "check_policy": _checked(arming.agent_settings),

@@ -83,7 +83,11 @@ def main() -> None:
         module.exit_json(changed=True, left=hand_over(module, address, str(successor), ports))
     stop = ("stop", "keepalived") if address else ("kill", "--kill-whom=main", "--signal=USR1", "haproxy")
     module.run_command(["systemctl", *stop], check_rc=True)
-    module.exit_json(changed=True, left=sockets.await_idle(ports, module.params["timeout"]))
+    left = sockets.await_idle(ports, module.params["timeout"])
+    if not address:
+        # Debian's unit has Restart=always, which only a stop overrides.
+        module.run_command(["systemctl", "stop", "haproxy"], check_rc=True)
+    module.exit_json(changed=True, left=left)
 
 
 if __name__ == "__main__":

@@ -49,17 +49,19 @@ def _limits(given: Any) -> dict[str, Any]:
     return limits
 
 
-def _endpoint(host: str, variables: Mapping[str, Any], default_port: Any, port_name: str = "agent_port") -> str:
+def endpoint(host: str, variables: Mapping[str, Any], default_port: Any, port_name: str = "agent_port") -> str:
     address = values.word(variables.get("honeyfarm_address") or "").strip("[]")
-    if not address:
-        raise Invalid(f"{host} has no honeyfarm_address. Set it to where the farm's other machines reach that host.")
+    if not re.fullmatch(r"[\w.:-]+", address, re.ASCII):
+        raise Invalid(
+            f"{host} has no honeyfarm_address that is a name or an address. Set it to where the farm reaches it."
+        )
     port = values.port(port_name, variables.get(port_name, default_port))
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
 
 def monitor_endpoint(host: str, variables: Mapping[str, Any]) -> str:
     """Return where a node's agent answers the monitor."""
-    return _endpoint(host, variables, 7444, "agent_monitor_port")
+    return endpoint(host, variables, 7444, "agent_monitor_port")
 
 
 def settings(
@@ -76,6 +78,6 @@ def settings(
     if monitors := given.get("monitors"):
         result["monitor"] = {"listen": monitor_endpoint(node, hostvars[node]), "names": sorted(monitors)}
     if node in decoy_hosts:
-        return result | {"listen": _endpoint(node, hostvars[node], given["port"])}
-    hosts = [{"name": host, "address": _endpoint(host, hostvars[host], given["port"])} for host in sorted(decoy_hosts)]
+        return result | {"listen": endpoint(node, hostvars[node], given["port"])}
+    hosts = [{"name": host, "address": endpoint(host, hostvars[host], given["port"])} for host in sorted(decoy_hosts)]
     return result | {"decoy_hosts": hosts}

@@ -22,6 +22,9 @@ def settings(
 ) -> dict[str, Any]:
     """Check the role's variables, given without their prefix. node_defaults are the webserver role's."""
     mode = values.choice("haproxy_mode", given["mode"], ("passthrough", "terminate"))
+    # HAProxy reads 64 words of a line, and each certificate takes two of the bind line's.
+    if mode == "terminate" and len(given["certificates"] or []) > 29:
+        raise Invalid("HAProxy takes at most 29 certificates. Put several names into one, or use passthrough.")
     balancers = max(1, len(groups.get("loadbalancers", [])))
     pools: list[dict[str, Any]] = []
     for name, item in values.items("haproxy_pools", given["pools"]):

@@ -25,8 +25,6 @@ def _proxy(given: Mapping[str, Any]) -> dict[str, Any]:
     networks = values.networks("console_proxy_addresses", given["proxy_addresses"])
     header = str(given["proxy_user_header"]).strip()
     admins = [str(name).strip() for name in values.words(given["proxy_admins"])]
-    if any(network.prefixlen == 0 for network in networks):
-        raise Invalid("console_proxy_addresses holds every address, so anyone could be an admin. Name only the proxy.")
     if not re.fullmatch(r"[A-Za-z0-9_-]+", header):
         raise Invalid(f"console_proxy_user_header is {header!r}. Give a header's name, such as X-Forwarded-User.")
     if admins and not networks:

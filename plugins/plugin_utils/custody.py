@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..module_utils import key_handles
-from . import values
+from . import agent, values
 from .values import Invalid
 
 MODES = ("off", "local", "host")
@@ -23,14 +23,6 @@ def mode(value: Any) -> str:
 def _serves_tls(host: str, groups: Mapping[str, list[str]], variables: Variables) -> bool:
     terminates = values.word(variables.get("haproxy_mode")) == "terminate"
     return host in groups.get("webservers", []) or (terminates and host in groups.get("loadbalancers", []))
-
-
-def _endpoint(host: str, variables: Variables, port: Any) -> str:
-    address = values.word(variables.get("honeyfarm_address") or "").strip("[]")
-    if not re.fullmatch(r"[a-z0-9.:-]+", address):
-        raise Invalid(f"Set honeyfarm_address for the key host {host} to where the nodes reach it.")
-    number = values.port("key_custody_port", variables.get("key_custody_port", port))
-    return f"[{address}]:{number}" if ":" in address else f"{address}:{number}"
 
 
 def _plain(name: str, words: Iterable[Any]) -> list[str]:
@@ -62,13 +54,17 @@ def settings(
     if (listens or relays) and not given["state_dir"]:
         raise Invalid("Set honeyfarm_state_dir to a private folder on the controller, for the key hosts' authority.")
     nodes = {*groups.get("webservers", []), *groups.get("loadbalancers", [])} if listens else set()
+
+    def endpoint(name: str) -> str:
+        return agent.endpoint(name, hostvars[name], given["port"], "key_custody_port")
+
     return {
         "mode": chosen if tls else "off",
         "tls": tls or chosen == "off",
         "ssh": values.flag("key_custody_ssh", given["ssh"]),
         "users": users,
-        "hosts": [f"{name}={_endpoint(name, hostvars[name], given['port'])}" for name in key_hosts] if relays else [],
-        "listen": _endpoint(host, hostvars[host], given["port"]) if listens else "",
+        "hosts": [f"{name}={endpoint(name)}" for name in key_hosts] if relays else [],
+        "listen": endpoint(host) if listens else "",
         "callers": _plain("The inventory", sorted(nodes)),
     }
 

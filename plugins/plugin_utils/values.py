@@ -65,7 +65,8 @@ def duration(name: str, value: Any, longest: int = _DAY) -> int:
             seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
             if 1 <= seconds <= longest:
                 return round(seconds)
-    raise Invalid(f"{name} is {value!r}. Give a time from 1 second to 24 hours, such as 300, 90s or 5m.")
+    limit = f"{longest // 3600} hours" if longest <= _DAY else f"{longest // _DAY} days"
+    raise Invalid(f"{name} is {value!r}. Give a time from 1 second to {limit}, such as 300, 90s or 5m.")
 
 
 def size(name: str, value: Any) -> int:

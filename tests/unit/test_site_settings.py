@@ -107,6 +107,7 @@ def test_each_address_is_a_balancer_or_an_exception(seeds, other):
     [
         ({"mode": "tcp"}, "passthrough, terminate"),
         ({"mode": "Terminate "}, "haproxy_certificates"),
+        ({"mode": "terminate", "certificates": [{"path": "/a.pem"}] * 30}, "at most 29 certificates"),
         ({"pools": [{"group": "ngnix", "http_port": 80}]}, "'ngnix'"),
         ({"pools": [{"group": "webservers"}]}, "no port"),
         ({"pools": [{"group": "webservers", "http_port": 80, "https_port": 80}]}, "twice"),

@@ -1,11 +1,6 @@
 ---
-- name: Install LXC
-  ansible.builtin.import_tasks: packages.yml
-
-- name: Install the decoys' Debian system
-  ansible.builtin.import_role:
-    name: honeyfarm.deploy.decoy_image
-    tasks_from: install
+- name: Install LXC and the decoys' system
+  ansible.builtin.import_tasks: install.yml
 
 - name: Make the agent's configuration folder
   ansible.builtin.file:

@@ -20,13 +20,16 @@
 
 - name: Look for real secrets in the operator's files
   honeyfarm.deploy.decoy_secret_check:
-    server: "{{ __decoy_image_server }}"
-    secrets: "{{ (redaction_secrets | default([]) | honeyfarm.deploy.check_secrets).value or [] }}"
+    server: "{{ __decoy_image_server or site.webserver_name | default(site.group_names | intersect(__decoy_image_servers) | join) | trim | lower }}"
+    secrets: "{{ ((redaction_secrets if __decoy_image_server else site.redaction_secrets | default(redaction_secrets)) | default([]) | honeyfarm.deploy.check_secrets).value or [] }}"
     entries: "{{ __decoy_image_own_entries }}"
+  delegate_to: "{{ __decoy_image_site_host }}"
+  vars:
+    site: "{{ hostvars[__decoy_image_site_host] }}"
   register: __decoy_image_secrets
   no_log: true
   when:
-    - "'webservers' in group_names"
+    - __decoy_image_site_host in groups['webservers'] | default([])
     - not __decoy_image_files.problem
     - __decoy_image_own_entries | length > 0
 

@@ -9,7 +9,8 @@ __decoy_image_seed: >-
      else lookup('ansible.builtin.password', __decoy_image_seed_file, length=40, chars=['ascii_letters', 'digits']) }}
 __decoy_image_files: "{{ decoy_image_files | honeyfarm.deploy.check_decoy_files }}"
 __decoy_image_own_entries: "{{ __decoy_image_public.entries | default([]) + __decoy_image_files.value }}"
-__decoy_image_server: "{{ webserver_name | default(group_names | intersect(['nginx', 'apache', 'lighttpd']) | join) | trim | lower }}"
+__decoy_image_servers: [nginx, apache, lighttpd]
+__decoy_image_server: "{{ webserver_name | default(group_names | intersect(__decoy_image_servers) | join) | trim | lower }}"
 # A web node's own persona, or on a decoy host those of all web nodes.
 __decoy_image_personas: >-
   {{ ([inventory_hostname] if 'webservers' in group_names else groups['webservers'] | default([]))

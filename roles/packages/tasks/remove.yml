@@ -2,4 +2,3 @@
 - name: Remove honeyfarm's packages, and those that came with them
   honeyfarm.deploy.package_removal:
     brought: [lxc, mmdebstrap, nftables, python3-cryptography]
-  register: __packages_removal

@@ -200,6 +200,10 @@ func (d *diversion) again(message wire.Message) error {
 	if d.agains++; d.agains > maxAgain {
 		return fmt.Errorf("a connection brought more than %d attacks", maxAgain)
 	}
+	if attack.Reason != "" {
+		// A true clone has no other.
+		attack.Reason = "execution-not-local"
+	}
 	attack.ID, attack.Time = event.NewID(), time.Time{}
 	attack.Source, attack.DestinationPort = d.attack.Source, d.attack.DestinationPort
 	attack.TLS, attack.Multiplexed = d.attack.TLS, d.attack.Multiplexed

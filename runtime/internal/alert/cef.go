@@ -28,7 +28,7 @@ func (m message) cef() string {
 	e := m.Event
 	var pairs []string
 	head := fmt.Sprintf("CEF:0|honeyfarm|honeyfarm|%d|%s|%s|%d|",
-		event.Version, matching(plainWord, e.Event.Action, "unknown"), fit(m.Title, cefHeader, 512), cefSeverities[m.Level])
+		event.Version, matching(plainWord.MatchString, e.Event.Action, "unknown"), fit(m.Title, cefHeader, 512), cefSeverities[m.Level])
 	size := len(head)
 	add := func(key, value string) {
 		if room := min(maxCEFValue, maxCEF-size-len(key)-2); value != "" && room > 16 {

@@ -13,6 +13,7 @@ import (
 
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/severity"
+	"honeyfarm/internal/wire"
 )
 
 // A tally stops telling things apart at these numbers.
@@ -82,7 +83,7 @@ func (t *tally) add(e *event.Event, level severity.Level) {
 	}
 	if isAttack(e) {
 		t.Digest.Attacks++
-		count(t.ByCVE, matching(cveName, e.Vulnerability.ID, ""), maxTalliedCVEs)
+		count(t.ByCVE, matching(wire.ValidCVE, e.Vulnerability.ID, ""), maxTalliedCVEs)
 	}
 }
 

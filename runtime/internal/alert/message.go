@@ -13,6 +13,7 @@ import (
 	"honeyfarm/internal/severity"
 	"honeyfarm/internal/source"
 	"honeyfarm/internal/text"
+	"honeyfarm/internal/wire"
 )
 
 // The actions that the monitor adds to those of events and of health checks.
@@ -38,13 +39,12 @@ type message struct {
 }
 
 var (
-	cveName   = regexp.MustCompile(`^CVE-[0-9]{4}-[0-9]{4,12}$`)
 	plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 )
 
 // matching returns s if it has the expected shape. Whoever holds a decoy host writes all of its events' fields.
-func matching(shape *regexp.Regexp, s, otherwise string) string {
-	if shape.MatchString(s) {
+func matching(hasShape func(string) bool, s, otherwise string) string {
+	if hasShape(s) {
 		return s
 	}
 	return otherwise
@@ -94,8 +94,8 @@ var deeds = map[string]string{
 }
 
 func ofEvent(e *event.Event, level severity.Level, sequence int64) message {
-	node := matching(plainWord, e.Host.Name, "a node")
-	title := matching(plainWord, strings.ReplaceAll(e.Event.Action, ".", "-"), "An event") + " on " + node
+	node := matching(plainWord.MatchString, e.Host.Name, "a node")
+	title := matching(plainWord.MatchString, strings.ReplaceAll(e.Event.Action, ".", "-"), "An event") + " on " + node
 	if deed, known := deeds[e.Event.Action]; known {
 		who := cmp.Or(sourceOf(e), "an unknown source")
 		if e.Honeyfarm.SelfTest {
@@ -103,7 +103,7 @@ func ofEvent(e *event.Event, level severity.Level, sequence int64) message {
 		} else if level == severity.High {
 			who += " (internal)"
 		}
-		title = fmt.Sprintf(deed, who, matching(cveName, e.Vulnerability.ID, "an attack"), node)
+		title = fmt.Sprintf(deed, who, matching(wire.ValidCVE, e.Vulnerability.ID, "an attack"), node)
 	}
 	m := message{Event: mask.Event(e), Level: level, Title: title, Sequence: sequence}
 	if site := e.Honeyfarm.FaultSite; site != "" {
@@ -133,7 +133,7 @@ var faults = map[health.Check]struct {
 }
 
 func ofFinding(finding health.Finding, now time.Time) message {
-	fault, node := faults[finding.Check], matching(plainWord, finding.Node, "a node")
+	fault, node := faults[finding.Check], matching(plainWord.MatchString, finding.Node, "a node")
 	if !finding.Failed {
 		m := notice(actionRecovered, finding.Node, now, severity.Info, fmt.Sprintf(fault.recover, node))
 		m.Event.Event.Kind, m.Event.Event.Reason = "event", string(finding.Check)

@@ -16,6 +16,7 @@ import (
 	"honeyfarm/internal/disk"
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/source"
+	"honeyfarm/internal/wire"
 )
 
 // MaxMute is the longest that a mute lasts: a forgotten one must not hide attacks for good.
@@ -98,7 +99,7 @@ func AddMute(dir string, m Mute, length time.Duration) (Mute, error) {
 		return m, errors.New("a mute lasts from 1s to 90d")
 	case (m.Source.IsValid() || m.CVE != "") == (m.Node != ""):
 		return m, errors.New("name a source, a CVE or both, to mute attacks; or only a node, to mute its faults")
-	case m.CVE != "" && !cveName.MatchString(m.CVE):
+	case m.CVE != "" && !wire.ValidCVE(m.CVE):
 		return m, fmt.Errorf("%q is no CVE: write one such as CVE-2021-41773", m.CVE)
 	case len(m.Comment) > maxDetail || len(m.Node) > maxDetail:
 		return m, fmt.Errorf("the comment or the node's name is too long: give at most %d bytes", maxDetail)

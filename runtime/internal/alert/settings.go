@@ -2,11 +2,9 @@
 package alert
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/netip"
 	"net/url"
@@ -17,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
 
 	"honeyfarm/internal/config"
@@ -87,9 +84,7 @@ func parse(data []byte) (*Settings, error) {
 	s := &Settings{}
 	s.DigestEvery.Duration, s.RepeatAfter.Duration = time.Hour, time.Hour
 	s.SilentAfter.Duration, s.CertificateWarning.Duration = 2*time.Minute, 14*24*time.Hour
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(s); err != nil && !errors.Is(err, io.EOF) {
+	if err := config.Decode(data, s); err != nil {
 		return nil, errors.New(quotedValue.ReplaceAllString(err.Error(), " into"))
 	}
 	if min(s.DigestEvery.Duration, s.RepeatAfter.Duration, s.SilentAfter.Duration, s.CertificateWarning.Duration) < time.Second {

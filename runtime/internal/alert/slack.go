@@ -40,7 +40,7 @@ func (m message) slack() ([]byte, error) {
 	if e.Honeyfarm.SomeoneElses {
 		context = append(context, plain("The request may be someone else's: do not block its source."))
 	}
-	if session := matching(plainWord, e.Honeyfarm.Session, ""); session != "" {
+	if session := matching(plainWord.MatchString, e.Honeyfarm.Session, ""); session != "" {
 		context = append(context, plain("honeyfarm show "+session))
 	}
 	return text.JSON(object{

@@ -30,7 +30,7 @@ type syslogSink struct {
 
 func (m message) syslog() string {
 	return fmt.Sprintf("<%d>1 %s %s honeyfarm - - - %s", syslog.LOG_LOCAL0|priorities[m.Level],
-		m.Event.Timestamp.UTC().Format("2006-01-02T15:04:05.000000Z"), matching(plainWord, m.Event.Host.Name, "-"), m.cef())
+		m.Event.Timestamp.UTC().Format("2006-01-02T15:04:05.000000Z"), matching(plainWord.MatchString, m.Event.Host.Name, "-"), m.cef())
 }
 
 func (s *syslogSink) send(ctx context.Context, messages []message) (int, error) {

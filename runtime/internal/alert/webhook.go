@@ -44,7 +44,7 @@ func (w *webhookSink) send(ctx context.Context, messages []message) (int, error)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "honeyfarm")
-	if id := matching(plainWord, m.Event.Event.ID, ""); id != "" {
+	if id := matching(plainWord.MatchString, m.Event.Event.ID, ""); id != "" {
 		request.Header.Set("Idempotency-Key", id)
 	}
 	for name, value := range w.Headers {

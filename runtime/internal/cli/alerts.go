@@ -17,6 +17,7 @@ import (
 	"honeyfarm/internal/health"
 	"honeyfarm/internal/metrics"
 	"honeyfarm/internal/monitor"
+	"honeyfarm/internal/text"
 )
 
 // The monitor's commands that this file answers.
@@ -90,7 +91,7 @@ func testAlertCommand(o *options) *cobra.Command {
 				failed = errors.New("not every output took the test: check alerts_outputs and the receiver")
 			}
 			if o.json {
-				return errors.Join(failed, printJSON(command.OutOrStdout(), results))
+				return errors.Join(failed, text.WriteJSON(command.OutOrStdout(), results))
 			}
 			t := newTable(command.OutOrStdout())
 			for _, result := range results {

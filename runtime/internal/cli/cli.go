@@ -69,12 +69,3 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	}
 	return 1
 }
-
-func printJSON(out io.Writer, value any) error {
-	line, err := text.JSON(value)
-	if err != nil {
-		return err
-	}
-	_, err = out.Write(line)
-	return err
-}

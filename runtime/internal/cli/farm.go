@@ -14,6 +14,7 @@ import (
 	"honeyfarm/internal/monitor"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/store"
+	"honeyfarm/internal/text"
 )
 
 // withStore opens the monitor's store for one command.
@@ -140,7 +141,7 @@ func (o *options) printNodes(ctx context.Context, out io.Writer, s *store.Store)
 	if err != nil {
 		return err
 	} else if o.json {
-		return errors.Join(askErr, printJSON(out, nodes))
+		return errors.Join(askErr, text.WriteJSON(out, nodes))
 	}
 	t := newTable(out)
 	t.row("NODE", "STATE", "LAST SEEN (UTC)", "SELF-TEST", "EVENTS", "REJECTED", "GAPS", "SIZE", "FAULT")

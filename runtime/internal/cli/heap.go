@@ -67,7 +67,7 @@ func heapShowCommand(o *options) *cobra.Command {
 			}
 			out, misfit := command.OutOrStdout(), patch.Misfit()
 			if o.json {
-				return printJSON(out, struct {
+				return text.WriteJSON(out, struct {
 					heap.Patch
 					Lapsed bool `json:"lapsed"`
 				}{patch, misfit != ""})
@@ -115,7 +115,7 @@ func heapLearnCommand(o *options) *cobra.Command {
 				return err
 			}
 			if o.json {
-				return printJSON(command.OutOrStdout(), patches)
+				return text.WriteJSON(command.OutOrStdout(), patches)
 			}
 			for _, patch := range patches {
 				printPatch(command.OutOrStdout(), patch)

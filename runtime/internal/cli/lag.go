@@ -39,7 +39,7 @@ func lagCommand(o *options) *cobra.Command {
 				err = errors.New("this node is behind")
 			}
 			if o.json {
-				return errors.Join(err, printJSON(command.OutOrStdout(), report))
+				return errors.Join(err, text.WriteJSON(command.OutOrStdout(), report))
 			}
 			return errors.Join(err, printLag(command.OutOrStdout(), report))
 		},

@@ -16,6 +16,7 @@ import (
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/monitor"
 	"honeyfarm/internal/pull"
+	"honeyfarm/internal/text"
 )
 
 // call asks the monitor if this is one, or else the agent.
@@ -47,7 +48,7 @@ func learnedCommand(o *options, name, kind string) *cobra.Command {
 			if err != nil {
 				return err
 			} else if o.json {
-				return printJSON(command.OutOrStdout(), items)
+				return text.WriteJSON(command.OutOrStdout(), items)
 			}
 			return printLearned(command.OutOrStdout(), items)
 		},

@@ -12,6 +12,7 @@ import (
 	"honeyfarm/internal/alert"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/monitor"
+	"honeyfarm/internal/text"
 )
 
 // muting asks the monitor to add a mute, or to remove the one of this ID.
@@ -61,7 +62,7 @@ func muteCommand(o *options) *cobra.Command {
 			if err != nil {
 				return err
 			} else if o.json {
-				return printJSON(command.OutOrStdout(), mute)
+				return text.WriteJSON(command.OutOrStdout(), mute)
 			}
 			return printMutes(command.OutOrStdout(), alert.Mutes{mute})
 		},
@@ -84,7 +85,7 @@ func mutesCommand(o *options) *cobra.Command {
 			if err := monitor.Call(o.monitorPaths(), callMutes, nil, &mutes); err != nil {
 				return err
 			} else if o.json {
-				return printJSON(command.OutOrStdout(), mutes)
+				return text.WriteJSON(command.OutOrStdout(), mutes)
 			}
 			return printMutes(command.OutOrStdout(), mutes)
 		},

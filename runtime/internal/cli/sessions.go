@@ -18,6 +18,7 @@ import (
 	"honeyfarm/internal/monitor"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/store"
+	"honeyfarm/internal/text"
 )
 
 // session is a stored summary, and what is known of it now.
@@ -90,7 +91,7 @@ func sessionsCommand(o *options) *cobra.Command {
 				defer fmt.Fprintln(command.ErrOrStderr(), "There may be older sessions: raise --limit, or narrow the list.")
 			}
 			if o.json {
-				return printJSON(command.OutOrStdout(), sessions)
+				return text.WriteJSON(command.OutOrStdout(), sessions)
 			}
 			return printSessions(command.OutOrStdout(), sessions)
 		},

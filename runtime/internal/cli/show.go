@@ -16,6 +16,7 @@ import (
 	"honeyfarm/internal/link"
 	"honeyfarm/internal/recording"
 	"honeyfarm/internal/store"
+	"honeyfarm/internal/text"
 )
 
 var idPrefix = regexp.MustCompile(`^[0-9a-f]{4,16}$`)
@@ -57,7 +58,7 @@ func showCommand(o *options) *cobra.Command {
 				return err
 			}
 			if o.json {
-				return printJSON(command.OutOrStdout(), found)
+				return text.WriteJSON(command.OutOrStdout(), found)
 			}
 			return found.print(command.OutOrStdout(), full)
 		},

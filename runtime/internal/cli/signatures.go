@@ -13,6 +13,7 @@ import (
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/learning"
 	"honeyfarm/internal/signature"
+	"honeyfarm/internal/text"
 )
 
 // listedSignature is a signature as the command shows it.
@@ -57,7 +58,7 @@ func signaturesCommand(o *options) *cobra.Command {
 		if err != nil {
 			return err
 		} else if o.json {
-			return printJSON(command.OutOrStdout(), listed)
+			return text.WriteJSON(command.OutOrStdout(), listed)
 		}
 		return printSignatures(command.OutOrStdout(), listed)
 	}

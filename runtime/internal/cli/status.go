@@ -19,6 +19,7 @@ import (
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/fleet"
 	"honeyfarm/internal/policy"
+	"honeyfarm/internal/text"
 )
 
 func statusCommand(o *options) *cobra.Command {
@@ -46,7 +47,7 @@ func statusCommand(o *options) *cobra.Command {
 				status = agent.Status{Node: cmp.Or(settings, config.Default()).NodeName, Arming: arming, Refused: map[string]uint64{}, DecoyHosts: []fleet.Status{}}
 			}
 			if o.json {
-				return errors.Join(askErr, printJSON(command.OutOrStdout(), status))
+				return errors.Join(askErr, text.WriteJSON(command.OutOrStdout(), status))
 			}
 			return errors.Join(askErr, printStatus(command.OutOrStdout(), status))
 		},

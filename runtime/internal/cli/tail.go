@@ -44,7 +44,7 @@ func tailCommand(o *options) *cobra.Command {
 						if e.Honeyfarm.SelfTest {
 							continue
 						} else if o.json {
-							err = printJSON(out, e)
+							err = text.WriteJSON(out, e)
 						} else {
 							_, err = fmt.Fprintln(out, text.Safe(tailLine(e)))
 						}

@@ -145,9 +145,7 @@ func (c *Config) merge(data []byte) error {
 	if c.CVEs = nil; armed == nil {
 		armed = map[string]CVE{}
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+	if err := Decode(data, c); err != nil {
 		return err
 	}
 	for id, cve := range c.CVEs {
@@ -195,3 +193,13 @@ func (c *Config) validate() error {
 
 // Proxies returns the shared proxies.
 func (c *Config) Proxies() []netip.Prefix { return prefixes(c.SharedProxies) }
+
+// Decode reads YAML, which may be empty, and refuses keys that it does not know.
+func Decode(data []byte, into any) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(into); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}

@@ -34,10 +34,7 @@ func (c *Console) sources(r *request) (any, error) {
 func (r *request) network(typed string) netip.Prefix {
 	var network config.Network
 	r.reject("source", network.UnmarshalText([]byte(typed)))
-	if own := source.Of(network.Addr()); own.Bits() < network.Bits() {
-		return own
-	}
-	return network.Prefix
+	return source.Widen(network.Prefix)
 }
 
 type sourcePage struct {

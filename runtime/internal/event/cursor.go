@@ -15,8 +15,8 @@ import (
 
 // What one Run holds at most.
 const (
-	MaxRunBytes = 1 << 20
-	MaxRunLines = 2500
+	MaxRunBytes = 4 << 20
+	MaxRunLines = 8000
 )
 
 // Run is some lines of the log, in the order written.
@@ -139,7 +139,7 @@ func End(dir string) (string, error) {
 		return "", err
 	}
 	// A line may be half written.
-	start := max(0, info.Size()-MaxRunBytes/4)
+	start := max(0, info.Size()-MaxRunBytes/16)
 	tail := make([]byte, info.Size()-start)
 	newest.ReadAt(tail, start)
 	return fmt.Sprint(newest.name, " ", start+int64(bytes.LastIndexByte(tail, '\n')+1)), nil

@@ -27,11 +27,11 @@ func (s *Story) WriteAsciicast(out io.Writer) error {
 		start = steps[0].Time
 		header["timestamp"] = start.Unix()
 	}
-	if err := writeJSON(out, header); err != nil {
+	if err := text.WriteJSON(out, header); err != nil {
 		return err
 	}
 	for _, step := range steps {
-		if err := writeJSON(out, []any{step.Time.Sub(start).Seconds(), "o", frame(step)}); err != nil {
+		if err := text.WriteJSON(out, []any{step.Time.Sub(start).Seconds(), "o", frame(step)}); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/mask"
+	"honeyfarm/internal/text"
 )
 
 // BundleVersion is the version of a bundle's layout, which its manifest names.
@@ -74,14 +75,14 @@ func (b *bundle) addBytes(path string, data []byte) {
 // WriteBundle writes a zip file of all that is known of the session, with a manifest and the SHA-256 of each member.
 func (s *Story) WriteBundle(out io.Writer, origin Origin) error {
 	b := &bundle{zip: zip.NewWriter(out), folder: "honeyfarm-" + s.ID + "/"}
-	b.add("session.json", func(out io.Writer) error { return writeJSON(out, origin.Summary) })
+	b.add("session.json", func(out io.Writer) error { return text.WriteJSON(out, origin.Summary) })
 	b.add("events.jsonl", s.writeEvents)
 	b.add("recording.jsonl", s.writeEntries)
 	b.add("session.har", s.WriteHAR)
 	b.add("session.cast", s.WriteAsciicast)
 	missing := s.addFiles(b, origin.File)
 	b.add("manifest.json", func(out io.Writer) error {
-		return writeJSON(out, object{
+		return text.WriteJSON(out, object{
 			"version": BundleVersion, "session": s.ID, "exported": time.Now().UTC(), "exported_by": origin.By,
 			"masked": !s.Revealed, "files": b.members, "missing_files": missing,
 		})
@@ -99,7 +100,7 @@ func (s *Story) WriteBundle(out io.Writer, origin Origin) error {
 func (s *Story) writeEvents(out io.Writer) (err error) {
 	for _, entry := range s.Entries {
 		if entry.Event != nil && err == nil {
-			err = writeJSON(out, entry.Event)
+			err = text.WriteJSON(out, entry.Event)
 		}
 	}
 	return err
@@ -107,7 +108,7 @@ func (s *Story) writeEvents(out io.Writer) (err error) {
 
 func (s *Story) writeEntries(out io.Writer) error {
 	for _, entry := range s.Entries {
-		if err := writeJSON(out, entry); err != nil {
+		if err := text.WriteJSON(out, entry); err != nil {
 			return err
 		}
 	}

@@ -101,6 +101,19 @@ func TestABombIsCutShort(t *testing.T) {
 	}
 }
 
+func TestABombHidesNoCredentialFromTheMask(t *testing.T) {
+	var answers string
+	secret := zipped([]byte("password=hunter2"))
+	for _, body := range []string{zipped(make([]byte, maxInflated)), secret} {
+		answers += fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	}
+	entries := record("", answers, 1)
+	exchanges := Read("id", entries, false).Exchanges
+	if last := exchanges[len(exchanges)-1].Response; string(last.Body) != strings.Repeat("*", len(secret)) {
+		t.Errorf("the body is %q", last.Body)
+	}
+}
+
 func unpack(t *testing.T, reveal bool) (members fs.FS, script string) {
 	content := "#!/bin/sh\nTOKEN=" + secret + "\n"
 	script = fmt.Sprintf("%x", sha256.Sum256([]byte(content)))

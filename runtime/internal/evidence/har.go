@@ -31,7 +31,7 @@ func (s *Story) WriteHAR(out io.Writer) error {
 		send, wait := milliseconds(x.Request.Time, x.Request.End), milliseconds(x.Request.End, response.Time)
 		receive := milliseconds(response.Time, response.End)
 		_, err = io.WriteString(out, separator)
-		separator, err = ",", cmp.Or(err, writeJSON(out, object{
+		separator, err = ",", cmp.Or(err, text.WriteJSON(out, object{
 			"startedDateTime": x.Request.Time.UTC(),
 			"time":            send + wait + receive,
 			"connection":      x.Request.Connection,
@@ -52,14 +52,6 @@ func (s *Story) title() string {
 		return "honeyfarm session " + s.ID + ", credentials revealed"
 	}
 	return "honeyfarm session " + s.ID + ", credentials masked"
-}
-
-func writeJSON(out io.Writer, value any) error {
-	line, err := text.JSON(value)
-	if err == nil {
-		_, err = out.Write(line)
-	}
-	return err
 }
 
 func milliseconds(from, to time.Time) float64 {

@@ -145,12 +145,21 @@ func (r *reader) split(s *stream, firstLine *regexp.Regexp, framing func(*Messag
 		} else {
 			wire = nil
 		}
-		if strings.Contains(strings.ToLower(valueOf(headers, "Content-Encoding")), "gzip") {
+		zipped := strings.Contains(strings.ToLower(valueOf(headers, "Content-Encoding")), "gzip")
+		unread := zipped && r.inflatable == 0
+		if zipped {
 			m.Body = r.inflate(m.Body)
 		}
 		if m.Size = len(m.Head) + len(wire); !r.reveal {
 			copy(m.Head, mask.Bytes(m.Head))
 			maskBody(m.Body, wire)
+			// What could not be inflated could not be searched either.
+			if unread {
+				star(m.Body)
+			}
+			if zipped && r.inflatable == 0 {
+				star(wire)
+			}
 		}
 		at += m.Size
 		m.End = s.pieceAt(at - 1).Time
@@ -160,11 +169,13 @@ func (r *reader) split(s *stream, firstLine *regexp.Regexp, framing func(*Messag
 	return messages
 }
 
+func star(data []byte) { copy(data, bytes.Repeat([]byte("*"), len(data))) }
+
 // maskBody hides a body's credentials in place. If it has any and was encoded, its encoded form goes whole.
 func maskBody(body, wire []byte) {
 	masked := mask.Bytes(body)
 	if !bytes.Equal(masked, body) && !bytes.Equal(body, wire) {
-		copy(wire, bytes.Repeat([]byte("*"), len(wire)))
+		star(wire)
 	}
 	copy(body, masked)
 }

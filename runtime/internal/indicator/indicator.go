@@ -13,8 +13,10 @@ import (
 
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/mask"
+	"honeyfarm/internal/recording"
 	"honeyfarm/internal/severity"
 	"honeyfarm/internal/source"
+	"honeyfarm/internal/wire"
 )
 
 // Kind is what an indicator's value is.
@@ -63,8 +65,6 @@ type collector struct {
 }
 
 var (
-	cveName    = regexp.MustCompile(`^CVE-[0-9]{4}-[0-9]{4,12}$`)
-	digest     = regexp.MustCompile(`^[0-9a-f]{64}$`)
 	domainName = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.){1,10}[a-z]([a-z0-9-]{0,61}[a-z0-9])$`)
 	urlText    = regexp.MustCompile(`^https?://[A-Za-z0-9._~:/?@!$&'()*+,;=%-]{1,1000}$`)
 	// localEndings are those of names that mean something else in each network.
@@ -80,7 +80,7 @@ func newCollector(rules severity.Rules) *collector {
 // has the agent judged whether the request may be someone else's.
 func (c *collector) attack(e *event.Event) {
 	address, err := source.Parse(e.Source.IP)
-	if err != nil || e.Event.Action != event.Diverted || e.Honeyfarm.Attack != "" || !cveName.MatchString(e.Vulnerability.ID) ||
+	if err != nil || e.Event.Action != event.Diverted || e.Honeyfarm.Attack != "" || !wire.ValidCVE(e.Vulnerability.ID) ||
 		e.Honeyfarm.SomeoneElses || e.Honeyfarm.SelfTest || event.SelfTestSources.Contains(address) {
 		return
 	}
@@ -100,7 +100,7 @@ func (c *collector) deed(e *event.Event) {
 	}
 	switch e.Event.Action {
 	case event.FileLeft:
-		if e.File.Size > 0 && digest.MatchString(e.File.Hash.SHA256) {
+		if e.File.Size > 0 && recording.ValidHash(e.File.Hash.SHA256) {
 			c.note(File, e.File.Hash.SHA256, cve, e.Timestamp)
 		}
 	case event.ConnectionAttempted, event.NameLookedUp:

@@ -4,9 +4,9 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+
+	"honeyfarm/internal/link"
 )
 
 // Credentials are a node's certificate from the key hosts' own authority, which vouches for nothing else.
@@ -17,16 +17,8 @@ type Credentials struct {
 
 // LoadCredentials reads ca.crt, node.crt and node.key.
 func LoadCredentials(folder string) (Credentials, error) {
-	own, err := tls.LoadX509KeyPair(filepath.Join(folder, "node.crt"), filepath.Join(folder, "node.key"))
-	if err != nil {
-		return Credentials{}, fmt.Errorf("load this node's certificate, which site.yml issues: %w", err)
-	}
-	authority, err := os.ReadFile(filepath.Join(folder, "ca.crt"))
-	pool := x509.NewCertPool()
-	if err != nil || !pool.AppendCertsFromPEM(authority) {
-		return Credentials{}, fmt.Errorf("%s/ca.crt holds no certificate: run site.yml", folder)
-	}
-	return Credentials{own, pool}, nil
+	own, authority, err := link.Credentials(folder).Load()
+	return Credentials{own, authority}, err
 }
 
 // config suits either end, and accepts only peers of these names.

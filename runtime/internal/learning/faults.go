@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"honeyfarm/internal/config"
 	"honeyfarm/internal/event"
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/signature"
@@ -54,6 +55,11 @@ func (f Fault) site() string {
 	return text.Safe(fmt.Sprintf("%s+%#x", filepath.Base(f.Object), f.Offset))
 }
 
+// broughtBy reports whether a request holds the injected code.
+func (f Fault) broughtBy(s suspect) bool {
+	return len(f.code) >= codeMatch && s.Holds(f.code[:codeMatch])
+}
+
 func clip(words string) string { return text.Clip(words, 2<<10) }
 
 // rank puts first the request that brought the injected code, or else the latest, and the others by their PayL score.
@@ -61,10 +67,8 @@ func (l *Learner) rank(fault Fault, suspects []suspect) {
 	for i := range suspects {
 		suspects[i].score = l.scorer.score(suspects[i].Request)
 	}
-	if len(fault.code) >= codeMatch {
-		brought := max(slices.IndexFunc(suspects, func(s suspect) bool { return s.Holds(fault.code[:codeMatch]) }), 0)
-		suspects[0], suspects[brought] = suspects[brought], suspects[0]
-	}
+	brought := max(slices.IndexFunc(suspects, fault.broughtBy), 0)
+	suspects[0], suspects[brought] = suspects[brought], suspects[0]
 	slices.SortStableFunc(suspects[1:], func(a, b suspect) int { return cmp.Compare(b.score, a.score) })
 }
 
@@ -112,8 +116,8 @@ func (l *Learner) investigate(ctx context.Context, fault Fault, suspects []suspe
 
 var errNotReproduced = errors.New("no recent request makes a fresh server fault")
 
-// reproduce finds the suspect that makes a fresh server fault, and what it needs for that. No credential
-// is replayed, and of any request but the first no value at all: those are most likely other people's.
+// reproduce finds the suspect that makes a fresh server fault, and what it needs for that. Any of them may be
+// a user's, so each is replayed without its values. Only if none faults may the first be replayed with them.
 func (l *Learner) reproduce(ctx context.Context, fault Fault, suspects []suspect) (suspect, []signature.Term, error) {
 	stage, err := l.OpenStage(ctx, fault.Program, suspects[0].door)
 	if err != nil {
@@ -121,26 +125,30 @@ func (l *Learner) reproduce(ctx context.Context, fault Fault, suspects []suspect
 	}
 	// The signature does not wait for this.
 	defer func() { l.cleaning.Go(stage.Close) }()
-	for i, s := range suspects {
-		request := s.Anonymous()
-		if i == 0 {
-			request = s.WithoutSecrets()
+	for _, s := range suspects {
+		if terms, err := derive(ctx, stage, s.Anonymous()); err != errNotReproduced {
+			return s, terms, err
 		}
-		first, err := stage.Replay(ctx, request)
-		if err != nil {
-			return s, nil, err
-		} else if first == nil {
-			stage.Clear()
-			continue
-		}
-		// A change that leads to another bug does not count.
-		terms, err := signature.Derive(request, func(changed signature.Request) (bool, error) {
-			again, err := stage.Replay(ctx, changed)
-			return again != nil && again.Cause == first.Cause && again.Object == first.Object, err
-		})
-		return s, terms, err
 	}
-	return suspect{}, nil, errNotReproduced
+	first := suspects[0]
+	if !fault.broughtBy(first) && l.settings.Load().Mode == config.SignaturesObserve {
+		return first, nil, errNotReproduced
+	}
+	stage.Clear()
+	terms, err := derive(ctx, stage, first.WithoutSecrets())
+	return first, terms, err
+}
+
+func derive(ctx context.Context, stage Stage, request signature.Request) ([]signature.Term, error) {
+	first, err := stage.Replay(ctx, request)
+	if first == nil {
+		return nil, cmp.Or(err, errNotReproduced)
+	}
+	// A change that leads to another bug does not count.
+	return signature.Derive(request, func(changed signature.Request) (bool, error) {
+		again, err := stage.Replay(ctx, changed)
+		return again != nil && again.Cause == first.Cause && again.Object == first.Object, err
+	})
 }
 
 // outlineFault waits for a second source, since what two have in common is neither one's secret.

@@ -16,7 +16,7 @@ import (
 	"honeyfarm/internal/wire"
 )
 
-// bench is a learner whose steps the test takes one by one. Its server faults on a long name.
+// bench is a learner whose steps the test takes one by one. Its server faults on a long name, and on one word.
 type bench struct {
 	*Learner
 	t        *testing.T
@@ -44,7 +44,7 @@ func newBench(t *testing.T, mode config.SignatureMode, ordinary int) *bench {
 
 func (b *bench) Replay(_ context.Context, request signature.Request) (*Fault, error) {
 	b.replayed = append(b.replayed, string(request.HTTP()))
-	if _, name, _ := strings.Cut(request.Value(signature.Query), "name="); len(name) > 100 {
+	if _, name, _ := strings.Cut(request.Value(signature.Query), "name="); len(name) > 100 || name == "xyzzy" {
 		return &Fault{Cause: "crash"}, nil
 	}
 	return nil, nil
@@ -166,17 +166,36 @@ func TestNoOneSourceAndNoAttackerShapesTheModels(t *testing.T) {
 	}
 }
 
-func TestOtherPeoplesValuesAreNeverReplayed(t *testing.T) {
-	b := newBench(t, config.SignaturesBlock, 100)
-	b.crash(from(4, "/?password=Hunter", "Cookie: id=Alice"), from(5, "/?message=Private"), from(6, "/?name="+strings.Repeat("B", 150)))
-	b.expect(learned.Active, "", true)
-	for _, secret := range []string{"Hunter", "Alice", "Private", "BBB"} {
-		if strings.Contains(strings.Join(b.replayed, ""), secret) || strings.Contains(b.events[0].URL.Original, secret) {
-			t.Errorf("%s was replayed or logged", secret)
+func (b *bench) expectUnseen(secrets ...string) {
+	b.t.Helper()
+	for _, secret := range secrets {
+		if strings.Contains(strings.Join(b.replayed, ""), secret) {
+			b.t.Errorf("%s was replayed", secret)
 		}
 	}
-	if b.decoys == 0 || b.events[1].Source.IP != "192.0.2.6" {
-		t.Errorf("%d decoys were replaced, and the culprit is %s", b.decoys, b.events[1].Source.IP)
+}
+
+func TestOtherPeoplesValuesAreNeverReplayed(t *testing.T) {
+	b := newBench(t, config.SignaturesBlock, 100)
+	b.crash(from(4, "/?to=Bob&password=Hunter", "Cookie: id=Alice"), from(5, "/?message=Private"), from(6, "/?name="+strings.Repeat("B", 150)))
+	b.expect(learned.Active, "", true)
+	b.expectUnseen("Bob", "Hunter", "Alice", "Private", "BBB")
+	if strings.Contains(b.events[0].URL.Original, "Hunter") || b.events[1].Source.IP != "192.0.2.6" {
+		t.Errorf("%s is logged, and the culprit is %s", b.events[0].URL.Original, b.events[1].Source.IP)
+	}
+}
+
+func TestValuesAreReplayedOnlyWhereSignaturesMayBlock(t *testing.T) {
+	latest, earlier := from(1, "/?name=xyzzy", "Cookie: id=Mallory"), from(5, "/?message=Private")
+	b := newBench(t, config.SignaturesObserve, 0)
+	b.crash(latest, earlier)
+	b.expectUnseen("xyzzy")
+
+	b.set(config.SignaturesApprove)
+	b.crash(latest, earlier)
+	b.expectUnseen("Mallory", "Private")
+	if r := b.expect(learned.Observed, signature.TooLittleTraffic, false); !r.Matches(latest.Request) || b.decoys != 1 {
+		t.Errorf("%v came of it, and %d decoys were replaced", r, b.decoys)
 	}
 }
 

@@ -163,7 +163,7 @@ func (c *Conn) Expect(kind Kind, value any) error {
 	switch {
 	case err != nil:
 		return err
-	case got == KindDecline && wire.ValidReason(string(payload)):
+	case got == KindDecline && wire.IsRefusal(string(payload)):
 		return Declined(payload)
 	case got != kind:
 		return fmt.Errorf("the peer sent frame %d in place of %d", got, kind)

@@ -60,12 +60,15 @@ func TestAPeerCannotNameAnySizeOrReason(t *testing.T) {
 	}
 	conn, _ = loop(nil)
 	conn.SendBytes(KindDecline, []byte("pool-empty"))
-	conn.SendBytes(KindDecline, []byte("\x1b[2J"))
 	if err := conn.Expect(KindAccept, nil); err != Declined("pool-empty") {
 		t.Error(err)
 	}
-	if err := conn.Expect(KindAccept, nil); err == nil || errors.As(err, new(Declined)) {
-		t.Error(err)
+	// With one of the last three, a decoy host could make the attack's event vanish.
+	for _, reason := range []string{"\x1b[2J", wire.Observed, wire.Honeytoken, wire.SignatureMatched} {
+		conn.SendBytes(KindDecline, []byte(reason))
+		if err := conn.Expect(KindAccept, nil); err == nil || errors.As(err, new(Declined)) {
+			t.Error(err)
+		}
 	}
 }
 

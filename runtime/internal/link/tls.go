@@ -25,7 +25,8 @@ const (
 // They are read for each handshake, so a renewal needs no reload.
 type Credentials string
 
-func (c Credentials) load() (tls.Certificate, *x509.CertPool, error) {
+// Load reads this node's certificate, and the authority that its peers' must come from.
+func (c Credentials) Load() (tls.Certificate, *x509.CertPool, error) {
 	dir := string(c)
 	own, err := tls.LoadX509KeyPair(filepath.Join(dir, "node.crt"), filepath.Join(dir, "node.key"))
 	if err != nil {
@@ -41,7 +42,7 @@ func (c Credentials) load() (tls.Certificate, *x509.CertPool, error) {
 
 // Expiry returns when this node's certificate ends.
 func (c Credentials) Expiry() (time.Time, error) {
-	own, _, err := c.load()
+	own, _, err := c.Load()
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -49,7 +50,7 @@ func (c Credentials) Expiry() (time.Time, error) {
 }
 
 func (c Credentials) config(checkPeer func(*x509.Certificate) error) (*tls.Config, error) {
-	own, authority, err := c.load()
+	own, authority, err := c.Load()
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ var examples = []string{
 	"Cookie: a=«1»; theme=«dark»;« bare»\r\nHost: a",
 	"Set-Cookie: id=«abc»; Path=/\r\n",
 	"X-Api-Key: «a b c»\r\n",
+	`{"Authorization": "«Bearer abc»"} headers={'Cookie': '«id=abc»'}`,
+	"X-Authorization: «Bearer abc»\nHTTP_COOKIE=«id=abc»\nHTTP_AUTHORIZATION=Basic «abc»\n",
 	`{"user":"ann","password": "«a\"b c»","pin":«1234»,"auth":{"token":"«t»"}}`,
 	"user%5Bpassword%5D=«x;y'z»&user[pwd]=«y»",
 	"Content-Disposition: form-data; name=\"pass1\"\r\n\r\n«two words»\r\n--b",

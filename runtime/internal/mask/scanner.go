@@ -11,7 +11,7 @@ const maxName = 64
 
 var (
 	// A name stands for a credential if it holds one of secretParts, or has one of secretWords between separators.
-	secretParts = []string{"password", "passwd", "passphrase", "secret", "token", "apikey", "credential", "sessid", "sessionid"}
+	secretParts = []string{"password", "passwd", "passphrase", "secret", "token", "apikey", "credential", "sessid", "sessionid", "authorization", "cookie"}
 	secretWords = []string{"pass", "pwd", "pw", "auth", "key", "session", "sid", "sig", "signature", "jwt", "otp", "pin"}
 	// These programs take a password as -p.
 	passwordPrograms = []string{"mysql", "mysqldump", "mariadb", "sshpass"}
@@ -95,6 +95,8 @@ func (s *scanner) name(start, end int) int {
 		return s.authorization(s.while(end+1, blank))
 	case (name == "cookie" || name == "set-cookie") && s.has(end, ":"):
 		return s.cookies(s.while(end+1, blank), name == "cookie")
+	case strings.HasSuffix(name, "_authorization") && s.has(end, "=") && end+1 < len(s.data) && inName(s.data[end+1]):
+		return s.authorization(end + 1)
 	case name == "key-----" && s.has(start-len("private "), "private "):
 		return s.privateKey(start, end)
 	case name == "-u" || name == "--user" || name == "--proxy-user":

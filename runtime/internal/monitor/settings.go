@@ -1,18 +1,14 @@
 package monitor
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/severity"
@@ -67,9 +63,7 @@ func readYAML(path string, into any) error {
 	if err != nil {
 		return err
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
+	if err := config.Decode(data, into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

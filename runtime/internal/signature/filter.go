@@ -2,6 +2,7 @@ package signature
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -40,11 +41,14 @@ type Compiler struct {
 
 // record is struct hf_signature.
 type record struct {
-	ID                [16]byte
-	Expires           int64
-	Blocks, HeadTerms uint32
-	Head, Body        struct{ Start, Size uint32 }
+	ID                 [16]byte
+	Expires            int64
+	Blocks             uint32
+	HeadTerms, BodyKey uint16
+	Head, Body         extent
 }
+
+type extent struct{ Start, Size uint32 }
 
 func order(mode string, patterns []string) string {
 	if len(patterns) == 0 {
@@ -110,9 +114,31 @@ func keys(rules []Rule) []string {
 	return patterns
 }
 
+// bodyKeys returns, for each rule with a term for the body, the pattern of that term's longest text.
+func bodyKeys(rules []Rule) (patterns []string) {
+	for _, rule := range rules {
+		if at := slices.IndexFunc(rule.Terms, func(t Term) bool { return t.Field == Body }); at >= 0 {
+			longest := slices.MaxFunc(append([]Part{{}}, rule.Terms[at].Parts...), func(a, b Part) int { return len(a.Text) - len(b.Text) })
+			patterns = append(patterns, "(?is)"+cmp.Or(escape(string(longest.Text)), "."))
+		}
+	}
+	return patterns
+}
+
+// fields returns a line for each field that a rule has a term for. Workers scan no other header.
+func fields(rules []Rule) string {
+	var names strings.Builder
+	for _, rule := range rules {
+		for _, term := range rule.Terms {
+			names.WriteString(term.Field + "\n")
+		}
+	}
+	return names.String()
+}
+
 // Filter returns the content of the filter file. With an error it may still return one, without the rules that Hyperscan refused.
 func (c *Compiler) Filter(ctx context.Context, rules []Rule, samplesASecond uint64) ([]byte, error) {
-	orders := []string{order("block", keys(rules))}
+	orders := []string{order("block", keys(rules)), order("block", bodyKeys(rules))}
 	for _, rule := range rules {
 		orders = append(orders, order("block", rule.patterns(false)), order("stream", rule.patterns(true)))
 	}
@@ -121,15 +147,21 @@ func (c *Compiler) Filter(ctx context.Context, rules []Rule, samplesASecond uint
 		return nil, err
 	}
 	var databases []byte
-	place := func(order string) (extent struct{ Start, Size uint32 }) {
-		extent.Start, extent.Size = uint32(len(databases)), uint32(len(c.databases[order]))
-		databases = append(databases, c.databases[order]...)
-		return extent
+	placed := map[string]extent{}
+	place := func(order string) extent {
+		if _, known := placed[order]; !known {
+			placed[order] = extent{uint32(len(databases)), uint32(len(c.databases[order]))}
+			databases = append(databases, c.databases[order]...)
+		}
+		return placed[order]
 	}
-	records := make([]record, len(rules))
+	records, bodies := make([]record, len(rules)), uint16(0)
 	for i, rule := range rules {
-		head, body := orders[1+2*i], orders[2+2*i]
-		r := record{Expires: rule.Expires.Unix(), HeadTerms: uint32(len(rule.patterns(false))), Head: place(head), Body: place(body)}
+		head, body := orders[2+2*i], orders[3+2*i]
+		r := record{Expires: rule.Expires.Unix(), HeadTerms: uint16(len(rule.patterns(false))), Head: place(head), Body: place(body)}
+		if r.BodyKey = bodies; body != "" {
+			bodies++
+		}
 		if copy(r.ID[:], rule.ID); rule.Blocks {
 			r.Blocks = 1
 		}
@@ -142,7 +174,8 @@ func (c *Compiler) Filter(ctx context.Context, rules []Rule, samplesASecond uint
 	}
 	table, _ := binary.Append(nil, binary.LittleEndian, records)
 	return wire.New(wire.Sieve, wire.Number(wire.TagSampleRate, samplesASecond), wire.Field{Tag: wire.TagSignatures, Value: table},
-		wire.Field{Tag: wire.TagKeys, Value: c.databases[orders[0]]}, wire.Field{Tag: wire.TagDatabases, Value: databases}).Encode(), complaint
+		wire.Field{Tag: wire.TagKeys, Value: c.databases[orders[0]]}, wire.Field{Tag: wire.TagBodyKeys, Value: c.databases[orders[1]]},
+		wire.Text(wire.TagFields, fields(rules)), wire.Field{Tag: wire.TagDatabases, Value: databases}).Encode(), complaint
 }
 
 // compile leaves the databases of these orders, and no others.

@@ -1,7 +1,6 @@
 package signature
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,14 +31,7 @@ type Request []Field
 
 // Parse reads a head in the workers' form, which is a line of "name: value" for each field.
 func Parse(head, body []byte) Request {
-	request := make(Request, 0, 12)
-	for line := range strings.SplitSeq(string(head), "\n") {
-		name, value, found := strings.Cut(line, ": ")
-		name = strings.ToLower(name)
-		if found && validName(name) && name != Body && !slices.Contains(framing, name) && len(request) < maxFields {
-			request = append(request, Field{name, value})
-		}
-	}
+	request := make(Request, 0, 8).withLines(string(head), "")
 	if len(body) > 0 {
 		request = append(request, Field{Body, string(body)})
 	}
@@ -48,13 +40,28 @@ func Parse(head, body []byte) Request {
 
 // ParseHTTP reads the head of an HTTP/1 request.
 func ParseHTTP(head []byte) Request {
-	line, headers, _ := bytes.Cut(bytes.ReplaceAll(head, []byte("\r\n"), []byte("\n")), []byte("\n"))
-	words := bytes.Fields(line)
+	line, headers, _ := strings.Cut(string(head), "\n")
+	words := strings.Fields(line)
 	if len(words) < 2 {
 		return nil
 	}
-	target := bytes.Replace(words[1], []byte("?"), []byte("\n"+Query+": "), 1)
-	return Parse(fmt.Appendf(nil, "%s: %s\n%s: %s\n%s", Method, words[0], Path, target, headers), nil)
+	path, query, hasQuery := strings.Cut(words[1], "?")
+	request := append(make(Request, 0, 8), Field{Method, words[0]}, Field{Path, path})
+	if hasQuery {
+		request = append(request, Field{Query, query})
+	}
+	return request.withLines(headers, "\r")
+}
+
+func (r Request) withLines(lines, ending string) Request {
+	for line := range strings.SplitSeq(lines, "\n") {
+		name, value, found := strings.Cut(strings.TrimSuffix(line, ending), ": ")
+		name = strings.ToLower(name)
+		if found && validName(name) && name != Body && !slices.Contains(framing, name) && len(r) < maxFields {
+			r = append(r, Field{name, value})
+		}
+	}
+	return r
 }
 
 func validName(name string) bool {

@@ -27,7 +27,7 @@ func hasAny(text string, words []string) bool {
 }
 
 func isSecretName(header string) bool {
-	return !slices.Contains(public, header) && hasAny(header, secretHeaders)
+	return header[0] != ':' && !slices.Contains(public, header) && hasAny(header, secretHeaders)
 }
 
 // span is a stretch of a field's value.
@@ -105,36 +105,40 @@ func (f Field) secret() (spans []span) {
 		// The scheme decides which code reads the rest.
 		scheme := strings.IndexByte(f.Value[:min(len(f.Value), len("Negotiate "))], ' ')
 		spans = append(spans, span{scheme + 1, len(f.Value)})
-	case f.Name == Path || f.Name[0] != ':' && isSecretName(f.Name):
+	case f.Name == Path || isSecretName(f.Name):
 		return f.personal()
 	}
 	return spans
 }
 
+// appendBlanked appends the field's value, with other letters and digits in these spans.
+func (f Field) appendBlanked(to []byte, spans []span) []byte {
+	to = append(to, f.Value...)
+	value := to[len(to)-len(f.Value):]
+	for _, s := range spans {
+		for at := s.start; at < s.end; at++ {
+			switch b := value[at]; {
+			case b == '%' && at+2 < s.end && f.Name == Path:
+				// An escape in a path must stay one, or the server refuses the request.
+				at += 2
+			case b >= '0' && b <= '9':
+				value[at] = '7'
+			case b|0x20 >= 'a' && b|0x20 <= 'z':
+				value[at] = 'a'
+			case b >= 0x80:
+				value[at] = 0xaa
+			}
+		}
+	}
+	return to
+}
+
 func (r Request) blank(find func(Field) []span) Request {
 	blanked := slices.Clone(r)
 	for i, field := range r {
-		spans := find(field)
-		if len(spans) == 0 {
-			continue
+		if spans := find(field); len(spans) > 0 {
+			blanked[i].Value = string(field.appendBlanked(nil, spans))
 		}
-		value := []byte(field.Value)
-		for _, s := range spans {
-			for at := s.start; at < s.end; at++ {
-				switch b := value[at]; {
-				case b == '%' && at+2 < s.end && field.Name == Path:
-					// An escape in a path must stay one, or the server refuses the request.
-					at += 2
-				case b >= '0' && b <= '9':
-					value[at] = '7'
-				case b|0x20 >= 'a' && b|0x20 <= 'z':
-					value[at] = 'a'
-				case b >= 0x80:
-					value[at] = 0xaa
-				}
-			}
-		}
-		blanked[i].Value = string(value)
 	}
 	return blanked
 }
@@ -148,14 +152,11 @@ func (r Request) Anonymous() Request { return r.blank(Field.personal) }
 // Payload returns what PayL models: the start of the request, with no credential.
 func (r Request) Payload() []byte {
 	const payloadMax = 4096
-	payload := make([]byte, 0, 512)
+	payload := make([]byte, 0, 256)
 	for _, field := range r {
 		if room := payloadMax - len(payload); room > 0 && !isSecretName(field.Name) {
 			field.Value = field.Value[:min(len(field.Value), room)]
-			if field.Name[0] == ':' {
-				field = Request{field}.WithoutSecrets()[0]
-			}
-			payload = append(append(payload, field.Value...), '\n')
+			payload = append(field.appendBlanked(payload, field.secret()), '\n')
 		}
 	}
 	return payload

@@ -48,7 +48,7 @@ func Open(path string) (*Store, error) {
 	s := &Store{Rate: severity.Rules{}.Of, Limits: DefaultLimits, changed: make(chan struct{}), states: map[string]NodeState{}}
 	// Commits do not wait for the disk: a cursor is lost together with its events, which are then fetched again.
 	s.writer = connect(path, 1, "immediate", "journal_mode(wal)", "synchronous(normal)", "secure_delete(on)",
-		"cache_size(-24000)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)")
+		"cache_size(-24000)", "wal_autocheckpoint(16000)", "journal_size_limit(67108864)")
 	s.readers = connect(path, 4, "deferred", "query_only(on)", "cache_size(-2000)")
 	if err := s.Migrate("store", migrations); err != nil {
 		s.Close()

@@ -4,6 +4,7 @@ package text
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -48,4 +49,13 @@ func JSON(value any) ([]byte, error) {
 		}
 	}
 	return line, nil
+}
+
+// WriteJSON writes what JSON returns.
+func WriteJSON(out io.Writer, value any) error {
+	line, err := JSON(value)
+	if err == nil {
+		_, err = out.Write(line)
+	}
+	return err
 }

@@ -16,6 +16,11 @@ const maxText = 2 << 10
 // Observed is the reason for the plain patch where a CVE is only observed.
 const Observed = "observed"
 
+// IsRefusal reports whether a reason makes a `refused` event. The others are for workers alone to give.
+func IsRefusal(reason string) bool {
+	return ValidReason(reason) && reason != Observed && reason != Honeytoken && !(Attack{Reason: reason}).OfSignature()
+}
+
 // Honeytoken is the reason in a record of a request that may hold one. Such a record has no CVE.
 const Honeytoken = "honeytoken"
 

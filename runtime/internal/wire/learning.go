@@ -21,6 +21,8 @@ const (
 	TagObject
 	TagOffset
 	TagProgram
+	TagBodyKeys
+	TagFields
 )
 
 // The reasons in a record of a request that matched a signature. Such a record has no CVE, and its token is the signature's id.

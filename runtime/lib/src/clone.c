@@ -109,9 +109,9 @@ static int finish_entering(void *argument)
 }
 
 /* Go on as a new process in the same memory, which copies no page table, and end this one. */
-static _Noreturn void become_child(int (*step)(void *), char *stack_end, struct answer *answer)
+static _Noreturn void become_child(int (*step)(void *), char *stack_end, int flags, struct answer *answer)
 {
-    if (clone(step, stack_end, CLONE_VM | CLONE_FILES | CLONE_FS | SIGCHLD, answer) < 0)
+    if (clone(step, stack_end, CLONE_VM | CLONE_FILES | CLONE_FS | SIGCHLD | flags, answer) < 0)
         fail_to_enter(answer);
     _exit(0);
 }
@@ -120,14 +120,15 @@ static _Noreturn void become_child(int (*step)(void *), char *stack_end, struct 
 static int pass_to_init(void *argument)
 {
     struct answer *answer = argument;
-    become_child(finish_entering, HF_STACK_END(answer->carry->serving_stack), answer);
+    become_child(finish_entering, HF_STACK_END(answer->carry->serving_stack), 0, answer);
 }
 
 static _Noreturn void enter(struct answer *answer)
 {
     if (!hf_confine_join(&answer->message, &answer->fds))
         fail_to_enter(answer);
-    become_child(pass_to_init, HF_STACK_END(answer->carry->passing_stack), answer);
+    /* As an orphan it would wake the node's init, which takes a processor from the answer. */
+    become_child(pass_to_init, HF_STACK_END(answer->carry->passing_stack), CLONE_PARENT, answer);
 }
 
 /* Wait to be dumped here and restored on a decoy host, whose agent then answers. */

@@ -61,7 +61,7 @@ static void tell_of_suspects(struct hf_message *message, struct hf_witness *own,
         if (!tell_of_suspect(message, hf_witness_latest(own, told), fault->wait_ms))
             return;
     for (struct hf_witness *other = hf_witness_first(); other && fault->code_size >= CODE_MIN; other = other->next)
-        for (const struct hf_seen *seen = other->seen; other != own && seen < other->seen + HF_SEEN_COUNT; seen++)
+        for (const struct hf_seen *seen = other->seen; other != own && seen < other->seen + HF_SEEN_SLOTS; seen++)
             if (told < SUSPECTS_MAX && memmem(seen->bytes, seen->head_size + seen->body_size, fault->code, CODE_MIN))
                 told = tell_of_suspect(message, seen, fault->wait_ms) ? told + 1 : SUSPECTS_MAX;
 }

@@ -20,7 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 20 };
+enum { LOOK_EVERY_MS = 20, SHORT_BODY = 2048 };
 
 #define HYPERSCAN_CALLS(X) \
     X(hs_deserialize_database) X(hs_free_database) X(hs_alloc_scratch) X(hs_scan) X(hs_open_stream) X(hs_scan_stream) \
@@ -74,13 +74,37 @@ static void release(struct hf_filter *filter)
         free_database(entry->body);
     }
     free_database(filter->keys);
+    free_database(filter->body_keys);
     close(filter->fd);
     free(filter);
 }
 
+/* FNV-1a, in either case. */
+static size_t bit_of(struct hf_text name)
+{
+    uint32_t hash = 0x811c9dc5;
+    for (size_t i = 0; i < name.len; i++)
+        hash = (hash ^ ((uint8_t)name.data[i] | 0x20u)) * 0x01000193;
+    return (hash >> 8) % (8 * sizeof ((struct hf_filter *)0)->fields);
+}
+
+bool hf_filter_may_name(const struct hf_filter *filter, struct hf_text name)
+{
+    size_t bit = filter->count ? bit_of(name) : 0;
+    return filter->fields[bit / 64] >> bit % 64 & 1;
+}
+
+static void note_fields(struct hf_filter *filter, struct hf_text lines)
+{
+    for (const char *name = lines.data, *end; (end = memchr(name, '\n', lines.len - (size_t)(name - lines.data))); name = end + 1) {
+        size_t bit = bit_of((struct hf_text){name, (size_t)(end - name)});
+        filter->fields[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+}
+
 static struct hf_filter *parse(const struct hf_message *message, int fd)
 {
-    struct hf_text table = hf_get(message, HF_SIGNATURES), keys = hf_get(message, HF_KEYS);
+    struct hf_text table = hf_get(message, HF_SIGNATURES), keys = hf_get(message, HF_KEYS), body_keys = hf_get(message, HF_BODY_KEYS);
     size_t count = table.len / sizeof(struct hf_signature);
     if (hf_kind_of(message) != HF_SIEVE || count > HF_SIGNATURES_MAX)
         return NULL;
@@ -89,6 +113,9 @@ static struct hf_filter *parse(const struct hf_message *message, int fd)
         free(filter);
         return NULL;
     }
+    if (count && body_keys.len)
+        hyperscan.hs_deserialize_database(body_keys.data, body_keys.len, &filter->body_keys);
+    note_fields(filter, hf_get(message, HF_FIELDS));
     filter->holders = 1;
     filter->samples_a_second = hf_get_number(message, HF_SAMPLE_RATE);
     filter->replays = hf_get_number(message, HF_REPLAYS);
@@ -191,37 +218,46 @@ static const struct hf_signature *stronger(const struct hf_signature *found, con
     return found && found->blocks >= next->blocks ? found : next;
 }
 
+/* Most bodies come in one short piece that has no signature's text. That is only kept, and no stream is opened. */
 struct hf_body_scan {
     struct hf_filter *filter;
-    size_t count;
+    bool streaming;
+    size_t kept, count;
+    char start[SHORT_BODY];
     struct watch {
-        const struct hf_entry *entry;
+        struct hf_entry *entry;
         hs_stream_t *stream;
     } watches[];
 };
 
 static void watch_body(struct hf_filter *filter, struct hf_entry *entry, size_t room, struct hf_body_scan **scan)
 {
-    const hs_database_t *database = database_at(filter, entry->signature.body, &entry->body);
-    if (!*scan && (*scan = malloc(sizeof **scan + room * sizeof(struct watch))))
-        **scan = (struct hf_body_scan){.filter = hold(filter)};
-    hs_stream_t *stream;
-    if (*scan && database && hyperscan.hs_open_stream(database, 0, &stream) == HS_SUCCESS)
-        (*scan)->watches[(*scan)->count++] = (struct watch){entry, stream};
+    if (!*scan && (*scan = malloc(sizeof **scan + room * sizeof(struct watch)))) {
+        (*scan)->filter = hold(filter);
+        (*scan)->streaming = false;
+        (*scan)->kept = (*scan)->count = 0;
+    }
+    if (*scan)
+        (*scan)->watches[(*scan)->count++] = (struct watch){entry, NULL};
 }
 
 const struct hf_signature *hf_scan_head(struct hf_filter *filter, struct hf_text lines, struct hf_body_scan **body)
 {
-    const struct hf_signature *found = NULL;
+    const struct hf_signature *found = NULL, *tried = NULL;
     struct finds keys, terms;
-    find(filter->keys, lines, &keys);
+    time_t now = find(filter->keys, lines, &keys) ? time(NULL) : 0;
     for (size_t i = 0; i < keys.count && keys.ids[i] < filter->count; i++) {
         struct hf_entry *entry = &filter->entries[keys.ids[i]];
         const struct hf_signature *signature = &entry->signature;
         /* Signatures expire even while no agent runs. */
-        if ((signature->body.size && !body) || signature->expires <= time(NULL))
+        if ((signature->body.size && !body) || signature->expires <= now)
             continue;
-        if (signature->head_terms && find(database_at(filter, signature->head, &entry->head), lines, &terms) < signature->head_terms)
+        /* Those that differ only in the body share one database for the head. */
+        if (signature->head_terms && (!tried || tried->head.start != signature->head.start)) {
+            find(database_at(filter, signature->head, &entry->head), lines, &terms);
+            tried = signature;
+        }
+        if (signature->head_terms && terms.count < signature->head_terms)
             continue;
         if (signature->body.size)
             watch_body(filter, entry, keys.count, body);
@@ -231,22 +267,48 @@ const struct hf_signature *hf_scan_head(struct hf_filter *filter, struct hf_text
     return found;
 }
 
+static bool may_match(const struct hf_body_scan *scan, struct hf_text piece)
+{
+    struct finds keys;
+    find(scan->filter->body_keys, piece, &keys);
+    for (size_t i = 0; i < keys.count; i++)
+        for (const struct watch *watch = scan->watches; watch < scan->watches + scan->count; watch++)
+            if (watch->entry->signature.body_key == keys.ids[i])
+                return true;
+    return !scan->filter->body_keys;
+}
+
+static void feed(struct watch *watch, struct hf_text piece, struct finds *finds)
+{
+    if (piece.len && needs_retry(hyperscan.hs_scan_stream(watch->stream, piece.data, (unsigned)piece.len, 0, own.scratch, note, finds), watch->entry->body))
+        hyperscan.hs_scan_stream(watch->stream, piece.data, (unsigned)piece.len, 0, own.scratch, note, finds);
+}
+
 const struct hf_signature *hf_scan_body(struct hf_body_scan *scan, struct hf_text piece, bool last)
 {
+    if (!scan->streaming && !piece.len)
+        return NULL;
+    if (!scan->streaming && !scan->kept && piece.len <= sizeof scan->start && !may_match(scan, piece)) {
+        memcpy(scan->start, piece.data, scan->kept = piece.len);
+        return NULL;
+    }
     const struct hf_signature *found = NULL;
-    const char *data = piece.len ? piece.data : "";
     struct finds finds;
     for (struct watch *watch = scan->watches; watch < scan->watches + scan->count; watch++) {
+        struct hf_entry *entry = watch->entry;
         finds.count = 0;
+        if (!scan->streaming && database_at(scan->filter, entry->signature.body, &entry->body)
+            && hyperscan.hs_open_stream(entry->body, 0, &watch->stream) == HS_SUCCESS)
+            feed(watch, (struct hf_text){scan->start, scan->kept}, &finds);
         if (!watch->stream)
             continue;
-        if (needs_retry(hyperscan.hs_scan_stream(watch->stream, data, (unsigned)piece.len, 0, own.scratch, note, &finds), watch->entry->body))
-            hyperscan.hs_scan_stream(watch->stream, data, (unsigned)piece.len, 0, own.scratch, note, &finds);
+        feed(watch, piece, &finds);
         if (last && hyperscan.hs_close_stream(watch->stream, own.scratch, note, &finds) == HS_SUCCESS)
             watch->stream = NULL;
         if (finds.count)
-            found = stronger(found, &watch->entry->signature);
+            found = stronger(found, &entry->signature);
     }
+    scan->streaming = true;
     return found;
 }
 
@@ -256,5 +318,6 @@ void hf_scan_end(struct hf_body_scan *scan)
         if (watch->stream)
             hyperscan.hs_close_stream(watch->stream, NULL, NULL, NULL);
     release(scan->filter);
+    explicit_bzero(scan->start, scan->kept);
     free(scan);
 }

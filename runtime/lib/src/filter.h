@@ -15,7 +15,8 @@ struct hf_extent {
 struct hf_signature {
     char id[HF_ID_SIZE - 1];
     int64_t expires;
-    uint32_t blocks, head_terms;
+    uint32_t blocks;
+    uint16_t head_terms, body_key;
     struct hf_extent head, body;
 };
 
@@ -26,8 +27,10 @@ struct hf_filter {
     /* The file, and where its databases start. */
     int fd;
     off_t databases;
-    /* Finds one text of each signature. */
-    struct hs_database *keys;
+    /* These find one text of each signature's head, and of each body that a signature has. */
+    struct hs_database *keys, *body_keys;
+    /* A bit for the hash of each name that a signature has a term for. */
+    uint64_t fields[256];
     size_t count;
     struct hf_entry {
         struct hf_signature signature;
@@ -41,6 +44,9 @@ struct hf_body_scan;
 
 /* The filter in force, or NULL. It lasts until this thread's next call. */
 struct hf_filter *hf_filter_current(void);
+
+/* False if no signature looks at a header of this name. Most of a head then needs no scan. */
+bool hf_filter_may_name(const struct hf_filter *filter, struct hf_text name);
 
 /*
  * Returns the signature that the head completes, one that blocks if there is such, or NULL. If the request has a

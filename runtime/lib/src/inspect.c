@@ -24,6 +24,7 @@ struct hf_inspection {
 static __thread struct {
     struct hf_filter *filter;
     struct hf_witness *witness;
+    struct hf_seen *seen;
     size_t size;
 } shown __attribute__((tls_model("initial-exec")));
 
@@ -43,24 +44,32 @@ static size_t at_most(size_t size, size_t limit)
     return size < limit ? size : limit;
 }
 
-void hf_inspect_header(struct hf_text name, struct hf_text value)
+static void add_line(char *head, size_t *size, size_t room, struct hf_text name, struct hf_text value)
 {
-    char *head = shown.witness->head;
-    if (shown.size + name.len + value.len + sizeof ": \n" > sizeof shown.witness->head)
+    if (*size + name.len + value.len + sizeof ": \n" > room)
         return;
-    char *end = mempcpy(mempcpy(head + shown.size, name.data, name.len), ": ", 2);
+    char *end = mempcpy(mempcpy(head + *size, name.data, name.len), ": ", 2);
     if (value.len)
         end = mempcpy(end, value.data, value.len);
     *end++ = '\n';
-    shown.size = (size_t)(end - head);
+    *size = (size_t)(end - head);
+}
+
+void hf_inspect_header(struct hf_text name, struct hf_text value)
+{
+    add_line(shown.seen->bytes, &shown.seen->head_size, HF_SEEN_HEAD_MAX, name, value);
+    if (name.len && (*name.data == ':' || hf_filter_may_name(shown.filter, name)))
+        add_line(shown.witness->head, &shown.size, sizeof shown.witness->head, name, value);
 }
 
 void hf_inspect_begin(const struct hf_request *request)
 {
     struct hf_text url = request->url;
     const char *mark = url.len ? memchr(url.data, '?', url.len) : NULL;
-    shown.witness->head[0] = '\n';
-    shown.size = 1;
+    shown.seen = hf_witness_next(shown.witness);
+    shown.seen->bytes[0] = shown.witness->head[0] = '\n';
+    shown.seen->head_size = shown.size = 1;
+    shown.seen->body_size = 0;
     hf_inspect_header(TEXT(":method"), request->method);
     hf_inspect_header(TEXT(":path"), (struct hf_text){url.data, mark ? (size_t)(mark - url.data) : url.len});
     if (mark)
@@ -75,9 +84,6 @@ static struct hf_seen *remember_head(const struct hf_request *request)
     seen->port = hf_port_of(request->client.local);
     seen->tls = request->tls;
     seen->owner = NULL;
-    seen->body_size = 0;
-    seen->head_size = at_most(shown.size, HF_SEEN_HEAD_MAX);
-    memcpy(seen->bytes, shown.witness->head, seen->head_size);
     return seen;
 }
 

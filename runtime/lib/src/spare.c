@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -51,11 +52,23 @@ int hf_spare_renew(void)
     return ends[1];
 }
 
+/* A fork has none of its code mapped, and each page fault would delay the answer. Large libraries do no HTTP. */
+static void map_code(const struct hf_snapshot *snapshot)
+{
+    enum { LARGE = 2 << 20 };
+    for (const struct hf_region *region = snapshot->regions; region < snapshot->regions + snapshot->count; region++) {
+        size_t size = region->range.end - region->range.start;
+        if (region->object && region->treatment == HF_KEEP && size < LARGE)
+            madvise((void *)region->range.start, size, MADV_POPULATE_READ);
+    }
+}
+
 static _Noreturn void await_attack(struct hf_carry *carry, const char *name)
 {
     struct hf_fds fds;
     struct call call;
     signal(SIGCHLD, SIG_DFL);
+    map_code(carry->snapshot);
     carry->hello = HF_MESSAGE_IN(carry->hello_bytes);
     if (hf_receive(carry->agent, &carry->hello, &fds, -1) != HF_HELLO || fds.count != 2)
         _exit(0);

@@ -12,6 +12,8 @@
 #define HF_SEEN_HEAD_MAX (64 * 1024)
 #define HF_SEEN_BODY_MAX (32 * 1024)
 #define HF_SEEN_COUNT 8
+/* One more, for a head that is being shown and may yet be blocked. */
+#define HF_SEEN_SLOTS (HF_SEEN_COUNT + 1)
 
 /* A request. Its bytes are the head, in the form that runtime/PROTOCOL.md gives, and then the start of the body. */
 struct hf_seen {
@@ -27,8 +29,8 @@ struct hf_seen {
 struct hf_witness {
     struct hf_witness *next;
     size_t count;
-    struct hf_seen seen[HF_SEEN_COUNT];
-    /* The head that the filter is being shown. Apache takes a hundred lines of 8 KiB. */
+    struct hf_seen seen[HF_SEEN_SLOTS];
+    /* The lines of the latest head that the filter scans. Apache takes a hundred lines of 8 KiB. */
     char head[1 << 20];
     char message[HF_MESSAGE_MAX];
     char signal_stack[256 * 1024];
@@ -44,7 +46,13 @@ struct hf_witness *hf_witness_first(void);
 /* The latest request but this many. */
 static inline struct hf_seen *hf_witness_latest(struct hf_witness *witness, size_t age)
 {
-    return &witness->seen[(witness->count - 1 - age) % HF_SEEN_COUNT];
+    return &witness->seen[(witness->count - 1 - age) % HF_SEEN_SLOTS];
+}
+
+/* What hf_witness_add() will return. */
+static inline struct hf_seen *hf_witness_next(struct hf_witness *witness)
+{
+    return &witness->seen[witness->count % HF_SEEN_SLOTS];
 }
 
 static inline struct hf_seen *hf_witness_add(struct hf_witness *witness)

@@ -5,7 +5,6 @@ TESTS := $(BUILD)/test
 TEST_FLAGS := -g -O1 -fno-sanitize-recover=all -DHF_RUN_DIR='"."' -DHF_SECRETS_FILE='"secrets"'
 SANITIZED := $(SOURCES:src/%.c=$(TESTS)/%.o)
 TEST_HEADERS := $(HEADERS) $(wildcard test/*.h)
-PARSERS := $(addprefix src/,answer.c http2.c maps.c pump.c triggers.c wire.c)
 FUZZ_TARGETS := $(basename $(notdir $(wildcard test/fuzz_*.c)))
 UNIT_TESTS := $(basename $(notdir $(wildcard test/test_*.c))) $(FUZZ_TARGETS)
 EVERY_KIND := environment freed-at-start listed named openssl shared start-up-buffer static heap freed large \
@@ -28,6 +27,7 @@ $(TESTS)/test_filter: LIBS += -lhs
 $(TESTS)/test_%: test/test_%.c $(SANITIZED) $(TEST_HEADERS)
 	$(COMPILE) $(TEST_FLAGS) -fsanitize=address,undefined -o $@ $< $(SANITIZED) $(LIBS)
 
+$(TESTS)/fuzz_heartbeat $(TESTS)/fuzz_heartbeat.run: LIBS += -Wl,--wrap=hf_role
 $(TESTS)/fuzz_%: test/fuzz_%.c test/mutate.c $(SANITIZED) $(TEST_HEADERS)
 	$(COMPILE) $(TEST_FLAGS) -fsanitize=address,undefined -o $@ $< test/mutate.c $(SANITIZED) $(LIBS)
 
@@ -38,11 +38,8 @@ $(TESTS)/rewind_probe $(TESTS)/rewind_probe_unredacted: test/rewind_probe.c $(SO
 
 fuzz: $(FUZZ_TARGETS:%=$(TESTS)/%.run)
 
-$(TESTS)/%.run: CC := clang
-$(TESTS)/%.run: test/%.c test/mutate.c
+$(TESTS)/%.run: test/%.c $(TESTS)/%
 	mkdir -p $(TESTS)/$*.corpus
-	$(COMPILE) -o $(TESTS)/$*.seed $^ $(PARSERS)
-	$(TESTS)/$*.seed print > $(TESTS)/$*.corpus/seed
-	$(COMPILE) $(TEST_FLAGS) -fsanitize=fuzzer,address,undefined -o $(TESTS)/$*.fuzzer $< \
-		$(PARSERS)
-	$(TESTS)/$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=40000 -artifact_prefix=$(TESTS)/ $(TESTS)/$*.corpus
+	clang $(wordlist 2,99,$(COMPILE)) $(TEST_FLAGS) -D__SANITIZE_ADDRESS__ -fsanitize=fuzzer,address,undefined \
+		-o $(TESTS)/$*.fuzzer $< $(SOURCES) $(LIBS)
+	cd $(TESTS) && ./$* print >$*.corpus/seed && ./$*.fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=40000 $*.corpus

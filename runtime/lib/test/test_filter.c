@@ -41,7 +41,10 @@ static void install(const struct hf_signature *signatures, unsigned count, size_
     static char bytes[HF_MESSAGE_MAX];
     struct hf_message message = HF_MESSAGE_IN(bytes);
     struct hf_extent keys = compile(HS_MODE_BLOCK, (const char *[]){"/a", "/a", ":method"}, count);
+    struct hf_extent body_keys = compile(HS_MODE_BLOCK, (const char *[]){"mark", "end"}, 2);
     hf_begin(&message, HF_SIEVE);
+    hf_put_string(&message, HF_FIELDS, ":path\nX\nlarge\n");
+    hf_put(&message, HF_BODY_KEYS, databases + body_keys.start, body_keys.size);
     hf_put(&message, HF_SIGNATURES, signatures, count * sizeof *signatures);
     hf_put(&message, HF_KEYS, databases + keys.start, keys.size);
     hf_put(&message, HF_DATABASES, databases, databases_size = keys.start);
@@ -74,9 +77,9 @@ int main(void)
 {
     const char *head[] = {"\\n:path: /a\\n", "\\nx: bad"}, *marked = "marked", *end = "end\\z";
     struct hf_signature signatures[] = {
-        {"head", INT64_MAX, 1, 2, compile(HS_MODE_BLOCK, head, 2), {0, 0}},
-        {"both", INT64_MAX, 1, 1, compile(HS_MODE_BLOCK, head, 1), compile(HS_MODE_STREAM, &marked, 1)},
-        {"body", INT64_MAX, 1, 0, {0, 0}, compile(HS_MODE_STREAM, &end, 1)},
+        {"head", INT64_MAX, 1, 2, 0, compile(HS_MODE_BLOCK, head, 2), {0, 0}},
+        {"both", INT64_MAX, 1, 1, 0, compile(HS_MODE_BLOCK, head, 1), compile(HS_MODE_STREAM, &marked, 1)},
+        {"body", INT64_MAX, 1, 0, 1, {0, 0}, compile(HS_MODE_STREAM, &end, 1)},
     };
     struct stat refusals;
     write_file(HF_REFUSALS_FILE, "", 0);

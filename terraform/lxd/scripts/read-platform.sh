@@ -14,6 +14,9 @@ ask() { lxc query "$remote:/1.0$1"; }
 
 server=$(ask '' | jq -e 'select(.auth == "trusted")') ||
     fail "The LXD remote \"$remote\" does not answer, or does not trust this client. See \"lxc remote list\". For the lab, run \"make lxd\"."
+# "lxc query" reads the default project, whichever the other commands use.
+lxc project list "$remote:" --format csv | grep '^default (' >/dev/null ||
+    fail "lxc points at another project of \"$remote\". Run: lxc project switch $remote:default"
 fingerprint=$(ask "/images/aliases/$3" | jq -r .target) ||
     fail "LXD has no image called \"$3\". \"make image\" builds it, and \"lxc image copy\" takes it to a remote."
 network=$(ask "/profiles/$2" | jq -er 'select(.config["user.honeyfarm.managed"] == "true") | .devices.eth0.network') ||
