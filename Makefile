@@ -8,7 +8,7 @@ TERRAFORM := terraform -chdir=terraform/lab
 TERRAFORM_INIT := init -input=false -upgrade -plugin-dir="$(CURDIR)/.venv/tools/plugins"
 TEST_PACKAGES := chromium gcc git libc6-dev libhyperscan-dev libssl-dev nmap openssl pebble
 
-.PHONY: help up down demo deploy rebuild test acceptance bench lint unit role-tests lab-tests own-tests plan host tools cloud-tools receivers lxd packages image nodes
+.PHONY: help up down demo deploy rebuild test acceptance bench soak fuzz lint unit role-tests lab-tests own-tests plan host tools cloud-tools receivers lxd packages image nodes
 ifndef LANES
 .NOTPARALLEL:
 endif
@@ -50,7 +50,14 @@ acceptance: test ## The same, at full counts
 bench: up ## Measure the lab
 	python molecule/bench $(BENCH)
 
-test acceptance bench lint unit lab-tests own-tests: HOST_PACKAGES := $(TEST_PACKAGES)
+soak: up ## Kill parts of the lab at random for 30 minutes, under attack
+	pytest --capture=no molecule/e2e/soak.py
+
+fuzz: tools ## Run each fuzz target for FUZZ_SECONDS
+	@scripts/fuzz.sh
+
+test acceptance bench soak lint unit lab-tests own-tests: HOST_PACKAGES := $(TEST_PACKAGES)
+fuzz: HOST_PACKAGES := $(TEST_PACKAGES) clang libclang-rt-dev
 
 lint: tools ## Run the linters
 	ruff check

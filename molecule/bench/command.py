@@ -5,8 +5,12 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+import capacity
+import channel
 import custody
+import defences
 import diversions
+import experiments
 import heap_guard
 import monitoring
 import playbook_times
@@ -21,15 +25,21 @@ from lab_tools import CHECKOUT
 PARTS = {
     "throughput": throughput.measure,
     "local": diversions.measure_local,
+    "channel": channel.measure,
+    "payload": experiments.measure_payload,
+    "pool": experiments.measure_pool,
+    "users": experiments.measure_users,
     "stall": diversions.measure_stall,
     "remote": diversions.measure_remote,
     "refusal": refusals.measure,
     "heap": heap_guard.measure,
     "keys": custody.measure,
     "filter": signatures.measure_filter,
+    "defences": defences.measure,
 }
 # These measure the farm as a whole, and take no server.
 FARM_PARTS = {
+    "capacity": capacity.measure,
     "monitor": monitoring.measure,
     "playbooks": playbook_times.measure,
     "learning": signatures.measure_learning,
@@ -68,6 +78,7 @@ def main():
             print(f"\n{part.markdown()}\n", flush=True)
             # After each part, so that an interruption loses only the next.
             report.write_json(options.json, results)
+            part.write_plots(options.json.with_name("plots"))
             if options.docs:
                 report.write_docs(name, part)
     print(f"The figures and their samples are in {options.json}")

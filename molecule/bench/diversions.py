@@ -6,6 +6,7 @@ from statistics import median
 from catalogue import probes_of, usual_probe
 from client import fresh_source, with_headers
 from clones import added_directives, unit_environment, unredacted_library
+from experiments import padded
 from farm import PATIENT
 from figures import Figure, differences, interleave, ratios
 from timing import HERE, compile_c, round_trips
@@ -15,7 +16,7 @@ LOCAL_SAMPLES, NEW_SOURCES, REMOTE_SAMPLES = 40, 7, 5
 CROWD = 1000
 # Left to itself, Apache closes idle connections before it has that many.
 ROOM_FOR_A_CROWD = {"apache": "KeepAliveTimeout 60\nAsyncRequestWorkerFactor 100"}
-PAYLOADS_KB = [0, 4, 12, 36]
+PAYLOADS_KB = [0, 36]
 # Long enough for the pool to start a decoy, or the agents their next CRIU, between two samples.
 REFILL_PAUSE, REMOTE_PAUSE = 0.1, 0.15
 
@@ -63,7 +64,7 @@ def measure_local(farm, server, rounds):
     yield Figure("round trip, disarmed", "ms", times["disarmed"])
     yield Figure("disarmed / disarmed (control)", "×", ratios(times["control"], times["disarmed"]))
     yield Figure("added by a diversion", "ms", added("diverted"))
-    yield Figure("added / floor", "×", ratios(added("diverted"), times["floor"]), at_most=5)
+    yield Figure("added / floor", "×", ratios(added("diverted"), times["floor"]), at_most=2)
     yield Figure("added / floor, a source's first attack", "×", ratios(added("first"), times["floor"]), at_most=5)
     yield Figure("with / without redaction", "×", ratios(times["diverted"], times["unredacted"]), at_most=1.25)
     yield Figure(f"round trip with {CROWD:,} other connections", "ms", times["crowded"], at_most=10)
@@ -127,11 +128,13 @@ def measure_remote(farm, server, rounds):
         return median(node.run_script(HERE / "bare_criu.py", {"pid": parked, "count": REMOTE_SAMPLES}))
 
     def diverted(probe, size=0):
-        raw = probe.request
-        if size:
-            raw = with_headers(raw.replace(b"GET", b"POST", 1), f"Content-Length: {size}") + b"x" * size
+        raw = padded(probe, size) if size else probe.request
         sources = [fresh_source()] * (1 + REMOTE_SAMPLES)
         return median(round_trips(farm, node, raw, probe.decoy, sources, REMOTE_PAUSE)[1:])
+
+    def local():
+        with node.armed(probe.cve):
+            return median(round_trips(farm, node, probe.request, probe.decoy, [fresh_source()] * LOCAL_SAMPLES))
 
     with (
         node.settings(**PATIENT),
@@ -140,17 +143,20 @@ def measure_remote(farm, server, rounds):
         parked_worker(farm, node, probe) as parked,
     ):
         node.await_decoy_hosts()
-        runs = {"bare": bare, "control": bare}
-        runs |= {size: lambda size=size: diverted(probe, size * 1024) for size in sizes}
+        runs = {"bare": bare, "control": bare, "local": local}
+        runs |= {size: lambda size=size: diverted(probe, size) for size in sizes}
         runs |= {each.cve + " running a program": lambda each=each: diverted(each) for each in programs}
         times = interleave(runs, rounds)
 
     bare_times, largest = times.pop("bare"), sizes[-1]
     yield Figure("bare CRIU dump and restore", "ms", bare_times)
     yield Figure("bare / bare (control)", "×", ratios(times.pop("control"), bare_times))
+    yield Figure("bare / a local diversion's round trip", "×", ratios(bare_times, times.pop("local")), at_least=20)
     yield Figure("round trip, no payload", "ms", times[0])
     for name, samples in times.items():
         label = f"{name} KB" if name in PAYLOADS_KB else name
-        yield Figure(f"round trip / bare, {label}", "×", ratios(samples, bare_times), at_most=2)
+        yield Figure(
+            f"round trip / bare, {label}", "×", ratios(samples, bare_times), at_most=1 if name in PAYLOADS_KB else 2
+        )
     if largest:
         yield Figure(f"{largest} KB / no payload", "×", ratios(times[largest], times[0]), at_most=1.1)

@@ -28,6 +28,15 @@ def differences(values, references):
 
 
 @dataclass
+class Point:
+    """Where a figure stands in a plot."""
+
+    plot: str
+    line: str
+    x: float
+
+
+@dataclass
 class Figure:
     """The median of one sample a round, or for a deadline the worst of all samples."""
 
@@ -37,6 +46,8 @@ class Figure:
     at_least: float | None = None
     at_most: float | None = None
     worst: bool = False
+    # Such a figure is in no table.
+    point: Point | None = None
 
     @property
     def value(self):

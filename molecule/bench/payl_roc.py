@@ -1,4 +1,4 @@
-"""Draw PayL's ROC curve into docs/payl-roc.svg.
+"""Draw PayL's ROC curve into docs/plots/payl-roc.svg.
 
 Usage: HONEYFARM_REQUESTS=LOG.tsv PYTHONPATH=molecule/e2e python molecule/bench/payl_roc.py
 """
@@ -11,11 +11,11 @@ from catalogue import ALL_PROBES
 from client import with_headers
 from flawed_site import Flawed
 from lab_tools import CHECKOUT
+from plots import chart
 from signatures import try_payl
 from traffic import REAL_REQUESTS, logged_requests
 
-SIZE, LEFT, TOP = 360, 60, 20
-COLOURS = ["#0072b2", "#d55e00"]
+AXES = ("Share of ordinary requests above the threshold", "Share of attacks above it")
 
 
 def curve(ordinary, attacks):
@@ -30,35 +30,6 @@ def curve(ordinary, attacks):
 
 def area(points):
     return sum((x - last_x) * (y + last_y) / 2 for (last_x, last_y), (x, y) in zip(points, points[1:], strict=False))
-
-
-def plot(curves):
-    def at(x, y):
-        return f"{LEFT + x * SIZE:.0f},{TOP + (1 - y) * SIZE:.0f}"
-
-    def label(text, x, y, style=""):
-        return f'<text transform="translate({at(x, y)}){style}">{text}</text>'
-
-    shapes = [f'<path d="M{at(0, 0)} {at(1, 1)}" stroke="#999" stroke-dasharray="4"/>']
-    for tick in (0, 0.25, 0.5, 0.75, 1):
-        shapes += [
-            f'<path d="M{at(tick, 0)} {at(tick, 1)}M{at(0, tick)} {at(1, tick)}" stroke="#ddd"/>',
-            label(f"{tick:.0%}", tick, -0.05),
-            label(f"{tick:.0%}", -0.06, tick - 0.01),
-        ]
-    shapes += [
-        label("Ordinary requests above the threshold", 0.5, -0.11),
-        label("Attacks above it", -0.125, 0.5, " rotate(-90)"),
-    ]
-    for row, (name, points) in enumerate(curves.items()):
-        line = " ".join(dict.fromkeys(at(*point) for point in points))
-        shapes += [
-            f'<polyline points="{line}" fill="none" stroke="{COLOURS[row]}" stroke-width="2"/>',
-            f'<g fill="{COLOURS[row]}">{label(f"{name}: area {area(points):.3f}", 0.62, 0.15 - 0.06 * row)}</g>',
-        ]
-    opening = '<svg xmlns="http://www.w3.org/2000/svg" width="450" height="435"'
-    opening += ' font-family="sans-serif" font-size="12" text-anchor="middle">'
-    return "\n".join([opening, '<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>\n"])
 
 
 def main(log):
@@ -81,7 +52,7 @@ def main(log):
         points = curves[name] = curve(scores[: len(ordinary)], scores[len(ordinary) :])
         caught = [f"{max(y for x, y in points if x <= limit):.0%} at {limit:.0%}" for limit in (0.01, 0.05)]
         print(f"{name} ({len(raws)}): area {area(points):.3f}, {', '.join(caught)}")
-    (CHECKOUT / "docs/payl-roc.svg").write_text(plot(curves))
+    (CHECKOUT / "docs/plots/payl-roc.svg").write_text(chart(curves, *AXES))
 
 
 if __name__ == "__main__":

@@ -9,10 +9,16 @@ from datetime import date
 from pathlib import Path
 
 from lab_tools import CHECKOUT
+from plots import chart
 
 FORMAT_VERSION = 1
 MANUAL = CHECKOUT / "docs/performance.md"
-DIGITS = {"×": 2, "ms": 2, "s": 1, "requests/s": 0, "events/s": 0, "MB": 0}
+DIGITS = {"×": 2, "ms": 2, "s": 1, "%": 1, "MB a decoy": 2}
+AXES = {
+    "payload": ("Payload, KB", "Round trip, ms"),
+    "pool": ("Attacks so far", "Round trip, ms"),
+    "users": ("Attackers", "Users' median latency, ms"),
+}
 
 
 def describe_machine():
@@ -23,7 +29,7 @@ def describe_machine():
 
 def cells(server, figure):
     def show(number):
-        return f"{number:,.{DIGITS[figure.unit]}f}"
+        return f"{number:,.{DIGITS.get(figure.unit, 0)}f}"
 
     bounds = [("at least", figure.at_least), ("at most", figure.at_most)]
     target = "".join(f"{words} {bound:g} {figure.unit}" for words, bound in bounds if bound is not None)
@@ -40,11 +46,20 @@ class Part:
 
     def markdown(self):
         rows = [["Server", "Figure", "Result", "Spread", "Target", "Verdict"]]
-        rows += [cells(server, figure) for server, figures in self.figures.items() for figure in figures]
+        rows += [cells(server, each) for server, figures in self.figures.items() for each in figures if not each.point]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, ["-" * width for width in widths])
         lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
         return "\n".join([*lines, "", f"Measured on {self.day} in {self.rounds} rounds: {self.machine}."])
+
+    def write_plots(self, folder):
+        plots = {}
+        for figure in (each for figures in self.figures.values() for each in figures if each.point):
+            line = plots.setdefault(figure.point.plot, {}).setdefault(figure.point.line, [])
+            line.append((figure.point.x, figure.value, *figure.spread))
+        for name, lines in plots.items():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{name}.svg").write_text(chart(lines, *AXES[name.split("-")[0]]))
 
     def as_json(self):
         figures = [
@@ -65,3 +80,4 @@ def write_docs(name, part):
     opening, closing = f"<!-- figures: {name} -->\n", "<!-- end of figures -->"
     before, rest = MANUAL.read_text().split(opening)
     MANUAL.write_text(f"{before}{opening}{part.markdown()}\n{rest[rest.index(closing) :]}")
+    part.write_plots(MANUAL.with_name("plots"))

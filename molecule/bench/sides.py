@@ -18,7 +18,7 @@ from stock import unpack_stock
 from timing import compile_c
 from waiting import until
 
-SLICES, SLICE_MS = 40, 15
+SLICES, SLICE_MS = 15, 15
 CONTROL = "control"
 COMMANDS = {
     "nginx": "exec nginx -g 'daemon off;'",
@@ -95,6 +95,8 @@ class Copy:
         program = self.node.program
         text = re.sub(r'(?<=[: ])(80|443|8080)(?=[;">\s])', lambda port: str(int(port[0]) + self.offset), text)
         text = re.sub(r"(listen .*) proxy_protocol", r"\1", text)
+        # Two workers on one core would share the connections differently in each round.
+        text = re.sub(r"worker_processes \w+", "worker_processes 1", text)
         text = text.replace('hap-PROXY = "enable"', 'hap-PROXY = "disable"')
         return text.replace(f"/run/{program}.pid", f"/var/log/{program}/pid")
 
@@ -116,7 +118,7 @@ def cpu_microseconds(node, copies):
 
 
 def drive(client, node, copies, load, slices):
-    """Return each copy's answers a second in its median slice, and its mean microseconds of CPU for one."""
+    """Return each copy's answers a second, and its mean microseconds of CPU for one."""
     ports = [(443 if load.tls else 80) + copy.offset for copy in copies]
     arguments = [node.address, "https" if load.tls else "http", load.connections, slices, SLICE_MS, *ports]
     before = cpu_microseconds(node, copies)
@@ -124,9 +126,11 @@ def drive(client, node, copies, load, slices):
     used = differences(cpu_microseconds(node, copies), before)
     rows = [line.split() for line in output.splitlines()]
     slices_of = [[(int(count), float(seconds)) for at, count, seconds in rows if at == str(port)] for port in ports]
+    rates = [[count / seconds for count, seconds in own] for own in slices_of]
+    # The machine's own speed drifts, so a slice is compared with the first copy's slice of the same turn.
     return [
-        (statistics.median(count / seconds for count, seconds in own), cpu / sum(count for count, _ in own))
-        for own, cpu in zip(slices_of, used, strict=True)
+        (statistics.median(rates[0]) * statistics.median(ratios(rate, rates[0])), cpu / sum(count for count, _ in own))
+        for rate, own, cpu in zip(rates, slices_of, used, strict=True)
     ]
 
 

@@ -1,6 +1,5 @@
 """What the filter costs beside ModSecurity, and how soon a fault protects the farm."""
 
-import base64
 import functools
 import json
 import random
@@ -12,11 +11,11 @@ from catalogue import SERVERS
 from client import request
 from figures import Figure
 from flawed_site import BROWSER, COMMONEST, SETTINGS, Flawed, each, word
-from lab_tools import CHECKOUT, run
+from invented_filter import FILTER, encoded, invented_filter
+from lab_tools import run, trial_program
 from sides import Load, Variant, compare
 from waiting import until
 
-FILTER = "/run/honeyfarm/filter"
 # Workers look for a new filter this often, in seconds.
 LOOK_EVERY = 0.02
 HEADERS = (BROWSER, "Accept: text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Language: en-GB,en;q=0.5")
@@ -32,38 +31,9 @@ Include {0}/usr/share/modsecurity-crs/rules/*.conf
 """
 
 
-def encoded(data):
-    return base64.b64encode(data).decode()
-
-
-@functools.cache
-def trial_program():
-    program = CHECKOUT / "build/bin/signatures-trial"
-    run("env", "CGO_ENABLED=0", "go", "build", "-C", "runtime", "-trimpath", "-o", program, "./cmd/signatures-trial")
-    return program
-
-
 def try_payl(train, score=()):
     given = {"train": list(map(encoded, train)), "score": list(map(encoded, score))}
-    return json.loads(run(trial_program(), stdin=json.dumps(given)).stdout)
-
-
-def invented_signatures(number):
-    """Overflows in parameters and headers, and marks in bodies. A tenth are of the paths under load."""
-
-    def text(value):
-        return {"text": encoded(value.encode())}
-
-    anything = {"class": "any"}
-    for index in range(number):
-        path = random.choice(["/", "/login"]) if index % 10 == 0 else f"/{word(6)}/{word(5)}"
-        run_of = {"class": "any", "min": random.randint(32, 1024)}
-        cause = [
-            {"field": ":query", "item": True, "parts": [text(f"{word(6)}="), run_of, anything]},
-            {"field": f"x-{word(6).lower()}", "parts": [run_of, anything]},
-            {"field": ":body", "parts": [anything, text(f"<{word(6)}%"), anything]},
-        ][index % 3]
-        yield {"terms": [{"field": ":path", "parts": [text(path)]}, cause]}
+    return json.loads(run(trial_program("signatures"), stdin=json.dumps(given)).stdout)
 
 
 def status_at(node, unit, target):
@@ -115,23 +85,23 @@ def modsecurity(node, folder):
     )
 
 
+@functools.cache
+def thousand_signatures(node):
+    return invented_filter(node, 1000)
+
+
 def measure_filter(farm, server, rounds):
-    node, signatures = farm.groups[server][0], list(invented_signatures(1000))
-    path, query = (base64.b64decode(term["parts"][0]["text"]).decode() for term in signatures[3]["terms"])
+    node, name, made = farm.groups[server][0], "1,000 signatures", thousand_signatures(farm.web_nodes[0])
+    variants = {
+        "no filter": Variant(files={FILTER: ""}),
+        name: Variant(files={FILTER: made.content}, check=refusing(made.blocked)),
+    }
     with node.folder() as folder:
-        node.run(f"install /dev/stdin {folder}/trial", stdin=trial_program().read_bytes())
-        compiled = json.loads(node.run(f"{folder}/trial", stdin=json.dumps({"signatures": signatures})))
-        name = "1,000 signatures"
-        variants = {
-            "no filter": Variant(files={FILTER: ""}),
-            name: Variant(
-                files={FILTER: base64.b64decode(compiled["filter"])}, check=refusing(f"{path}?{query}{word(1024)}")
-            ),
-        }
         if server in MODULES:
             variants["ModSecurity"] = modsecurity(node, folder)
         yield from compare(node, variants, LOADS, rounds, at_least={name: 0.97})
-    yield Figure("compiling the thousandth signature", "ms", [1000 * compiled["compiling"]])
+    if node is farm.web_nodes[0]:
+        yield Figure("compiling the thousandth signature", "ms", [1000 * made.seconds_for_one_more])
 
 
 def seconds_until_blocked(farm, site, server, attack):

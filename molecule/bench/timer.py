@@ -5,15 +5,20 @@ import re
 import resource
 import select
 import socket
+import ssl
 import sys
 import time
 
+TRUSTING = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+TRUSTING.check_hostname, TRUSTING.verify_mode = False, ssl.CERT_NONE
 
-def connect(address, source):
-    sock = socket.create_connection((address, 80), 20)
+
+def connect(address, source, tls=False):
+    port = 443 if tls else 80
+    sock = socket.create_connection((address, port), 20)
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    sock.sendall(f"PROXY TCP4 {source} 127.0.0.1 40000 80\r\n".encode())
-    return sock
+    sock.sendall(f"PROXY TCP4 {source} 127.0.0.1 40000 {port}\r\n".encode())
+    return TRUSTING.wrap_socket(sock, server_hostname="localhost") if tls else sock
 
 
 def open_idle(address):
@@ -37,7 +42,7 @@ def open_crowd(address, size):
 
 def round_trip(order, source):
     """Milliseconds from sending the request to the last byte of the answer."""
-    with connect(order["address"], source) as sock:
+    with connect(order["address"], source, order["tls"]) as sock:
         # The server accepts the connection meanwhile, and finishes with the last one.
         time.sleep(order["pause"])
         raw, answer = order["request"].encode("latin-1"), b""

@@ -15,7 +15,7 @@ def expectation(answer):
     return f"HTTP/1.1 {answer['status']} .*{re.escape(answer.get('contains', ''))}"
 
 
-def round_trips(farm, node, raw, answer, sources, pause=0.012, crowd=0):
+def round_trips(farm, node, raw, answer, sources, pause=0.012, crowd=0, tls=False):
     """Milliseconds for one request from each source. Any other answer than the expected ends the benchmark."""
     order = {
         "address": node.address,
@@ -24,6 +24,7 @@ def round_trips(farm, node, raw, answer, sources, pause=0.012, crowd=0):
         "sources": sources,
         "pause": pause,
         "crowd": crowd,
+        "tls": tls,
     }
     return farm.balancer.run_script(HERE / "timer.py", order)
 

@@ -50,6 +50,7 @@ class Clone:
 def held_clone(farm, node, protocol="http", placement="local"):
     """Attack a node that has its pool to itself, and keep the clone alive. The CVE must have this placement."""
     probe, source = usual_probe(node.server), fresh_source()
+    node.end_spares()
     with farm.connect(node.server, source, protocol) as connection:
         if protocol == "h2":
             # Such a clone ends with its one answer. It is caught earlier, when it is redacted and waits for a decoy.

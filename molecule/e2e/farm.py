@@ -24,6 +24,11 @@ PATIENT = {
     "limits": {"local_wait": "10s", "remote_wait": "10s"},
     "budget": {"node_rate": 5000, "node_burst": 5000, "source_rate": 5000, "source_burst": 5000},
 }
+# The agent's defaults for the same.
+USUAL = {
+    "limits": {"local_wait": "75ms", "remote_wait": "220ms"},
+    "budget": {"node_rate": 100, "node_burst": 300, "source_rate": 20, "source_burst": 100},
+}
 
 
 class Farm:
@@ -42,7 +47,7 @@ class Farm:
     def close(self):
         for nodes in self.groups.values():
             for node in nodes:
-                subprocess.run([*node.ssh, "-O", "exit"], capture_output=True)
+                node.disconnect()
 
     def connect(self, server, source, protocol="http", **options):
         return client.connect(PORTS[server][protocol != "http"], source, protocol, **options)

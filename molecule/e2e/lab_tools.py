@@ -1,5 +1,6 @@
 """Running the lab's own tools from tests."""
 
+import functools
 import json
 import os
 import subprocess
@@ -23,6 +24,14 @@ def run(*argv, check=True, stdin="", timeout=300):
     )
     assert not check or result.returncode == 0, f"{argv} failed:\n{result.stdout}\n{result.stderr}"
     return result
+
+
+@functools.cache
+def trial_program(name):
+    """Compile one of the Go programs that only tests and benchmarks use."""
+    program = CHECKOUT / f"build/bin/{name}-trial"
+    run("env", "CGO_ENABLED=0", "go", "build", "-C", "runtime", "-trimpath", "-o", program, f"./cmd/{name}-trial")
+    return program
 
 
 def refusal(result):

@@ -21,6 +21,15 @@ EVENTS = "/var/log/honeyfarm/events.jsonl"
 PROGRAMS = {"nginx": "nginx", "apache": "apache2", "lighttpd": "lighttpd"}
 # Workers follow a change of banner within a second.
 BANNER_DELAY = 1.1
+CENSUS = """
+agent=$(systemctl show --value -p MainPID honeyfarm-agent)
+echo descriptors $(ls /proc/$agent/fd | wc -l)
+echo mounts $(cat /proc/1/mountinfo /proc/$agent/mountinfo | wc -l)
+echo cgroups $(find /sys/fs/cgroup -type d -path '*decoy*' | wc -l)
+echo "pid namespaces" $(ps -e -o pidns= | sort -u | wc -l)
+others='^(ssh|session-|user@|cron|apt|php|systemd-|logrotate)|honeyfarm-spare'
+echo processes $(ps -e -o unit=,userns=,comm= | grep -cvE "$others")
+"""
 
 serial = itertools.count()
 
@@ -46,6 +55,9 @@ class Node:
     def host(self):
         """The node for testinfra's modules."""
         return testinfra.get_host(f"ssh://root@{self.address}", ssh_extra_args=shlex.join(self.ssh_options))
+
+    def disconnect(self):
+        subprocess.run([*self.ssh, "-O", "exit"], capture_output=True)
 
     def call(self, command, *words, stdin=b"", timeout=120):
         """Run a shell command, with each word quoted and appended."""
@@ -204,6 +216,37 @@ class Node:
 
     def access_log(self, source):
         return self.lines_with(f"{source} - ", f"/var/log/{self.program}/access.log")
+
+    def megabytes(self, unit, field="RssAnon"):
+        """A figure of /proc/PID/status, for a unit's main process and its children of the same name."""
+        main = f"$(systemctl show --value -pMainPID {unit})"
+        children = f"$(pgrep --exact --parent {main} {self.program})" if unit == self.program else ""
+        lines = self.run(f"for pid in {main} {children}; do grep ^{field}: /proc/$pid/status; done").splitlines()
+        return sum(int(line.split()[1]) for line in lines) * 1024 / 1e6
+
+    def census(self):
+        found = {name: int(number) for name, number in (row.rsplit(" ", 1) for row in self.run(CENSUS).splitlines())}
+        assert min(found.values()) > 0, found
+        return found
+
+    def await_no_growth(self, was):
+        # Warm connections, the monitor's and a waiting CRIU come and go. A leak of one thing per session is far more.
+        slack = {"descriptors": 10, "processes": 2}
+
+        def check():
+            now = self.census()
+            assert [name for name in now if now[name] > was[name] + slack.get(name, 0)] == [], (self, was, now)
+            return True
+
+        until(check, "the clearing up")
+
+    def spares(self):
+        """The ids of the clones that wait for an attack, and of their makers."""
+        return set(map(int, self.call("pgrep --exact --runstates R,S,D honeyfarm-spare").stdout.split()))
+
+    def end_spares(self):
+        """The next attack's clone is then a fork of the worker as it is now."""
+        until(lambda: self.call("pkill --exact --runstates R,S,D honeyfarm-spare").returncode, "the spares to end")
 
     def server_processes(self, confined):
         """The ids of the servers' processes inside decoys, or else of those outside."""

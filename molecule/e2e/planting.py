@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from client import PROTOCOLS, fresh_network, request
+from waiting import count
 
 PLACES = ["url", "escaped url", "cookie", "password", "body", "compressed body"]
 # Apache holds a PHP process for each unfinished body, and the lab has 20.
@@ -136,3 +137,13 @@ def earlier_visits(farm, server, requests, protocols=PROTOCOLS):
         with Crowd(farm, server, protocol, past) as crowd:
             crowd.come_and_go(requests // len(protocols))
     return past.needles()
+
+
+@contextlib.contextmanager
+def crowded(farm, node, protocol, requests=32, clients=None):
+    with Crowd(farm, node.server, protocol) as crowd:
+        crowd.come_and_go(requests)
+        crowd.stop_halfway(clients or count(8, 200))
+        crowd.come_and_go(16)
+        yield crowd
+        crowd.finish()

@@ -10,14 +10,6 @@ from node import AGENT
 from waiting import count, until
 
 CRASHES = r"exit(ed on)? signal|Segmentation|\[(alert|emerg)\]|:(alert|emerg|crit)\]"
-CENSUS = """
-agent=$(systemctl show --value -p MainPID honeyfarm-agent)
-echo descriptors $(ls /proc/$agent/fd | wc -l)
-echo mounts $(cat /proc/1/mountinfo /proc/$agent/mountinfo | wc -l)
-echo cgroups $(find /sys/fs/cgroup -type d -path '*decoy*' | wc -l)
-echo "pid namespaces" $(ps -e -o pidns= | sort -u | wc -l)
-echo processes $(ps -e -o unit=,userns=,comm= | grep -cvE '^(ssh|session-|user@|cron|apt|php|systemd-|logrotate)')
-"""
 
 
 def test_busy_server_survives_many_diversions(farm, node):
@@ -46,10 +38,6 @@ def test_busy_server_survives_many_diversions(farm, node):
     until(lambda: len(node.server_processes(confined=False)) <= most, "the keepers to end")
 
 
-def census(node):
-    return {name: int(number) for name, number in (row.rsplit(" ", 1) for row in node.run(CENSUS).splitlines())}
-
-
 @pytest.mark.parametrize("server", ["lighttpd"])
 def test_sessions_leave_no_process_mount_descriptor_or_cgroup(farm, node, keep):
     hosts, probe = [node, farm.decoy_host], usual_probe(node.server)
@@ -72,18 +60,7 @@ def test_sessions_leave_no_process_mount_descriptor_or_cgroup(farm, node, keep):
     for each in farm.web_nodes:
         each.await_decoy_hosts()
     run_sessions(2)
-    before = [census(host) for host in hosts]
+    before = [host.census() for host in hosts]
     run_sessions(count(20, 1000))
-
-    def nothing_grew():
-        # Warm connections, the monitor's and a waiting CRIU come and go. A leak of one thing per session is far more.
-        for host, was in zip(hosts, before, strict=True):
-            slack = {"descriptors": 10, "processes": 2}
-            grown = {
-                name: (was[name], now) for name, now in census(host).items() if now > was[name] + slack.get(name, 0)
-            }
-            assert grown == {}, host
-        return True
-
-    assert all(min(was.values()) > 0 for was in before), before
-    until(nothing_grew, "the clearing up")
+    for host, census in zip(hosts, before, strict=True):
+        host.await_no_growth(census)

@@ -1,13 +1,16 @@
 """The balancer's other mode, its reloads, and whose word on a client's address counts."""
 
+import contextlib
+import random
 import socket
 
 import pytest
 import traffic
 from catalogue import SERVERS, usual_probe
-from client import Connection, request
+from client import Connection, request, with_headers
 from clones import search
 from farm import PORTS, apply_role
+from invented_filter import FILTER, invented_filter
 from keys import SITE_KEY, every_part, site_pem
 from waiting import count, until
 
@@ -39,6 +42,27 @@ def test_proxy_header_from_a_stranger_is_not_believed(farm, server):
     assert farm.events("192.0.2.7", server=server) == []
 
 
+@contextlib.contextmanager
+def extra_address(node, address):
+    node.run(f"sysctl -q net.ipv6.conf.eth0.disable_ipv6=0 && ip address add {address}/64 dev eth0 nodad")
+    try:
+        yield address
+    finally:
+        node.run(f"ip address delete {address}/64 dev eth0")
+
+
+def test_client_on_ipv6(farm, server, keep):
+    client, probe, network = farm.groups["monitors"][0], usual_probe(server), f"fd00:{random.randrange(1, 1 << 16):x}"
+    source, front = keep(extra_address(client, f"{network}::2")), keep(extra_address(farm.balancer, f"{network}::1"))
+    door = f"exec 3<>/dev/tcp/{front}/{PORTS[server][0]} && cat >&3 && cat <&3"
+    page, attack = (
+        client.run("bash -c", door, stdin=with_headers(raw, "Connection: close"))
+        for raw in (request("/info.php"), probe.request)
+    )
+    assert f'"client":"{source}"' in page and probe.decoy["contains"] in attack
+    farm.diverted(server, source)
+
+
 class TestTerminate:
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
@@ -60,6 +84,16 @@ class TestTerminate:
         pids = farm.balancer.run("pidof haproxy").split()
         found = search(farm.balancer, every_part(site_pem()) | {"path": [SITE_KEY.encode()]}, map(int, pids))
         assert found.keys() == {"path"}
+
+    def test_filter_blocks(self, farm, source, keep):
+        made = invented_filter(farm.web_nodes[0], 4)
+        for server in SERVERS:
+            node = keep(farm.only(farm.groups[server][0]))
+            keep(node.file(FILTER, made.content))
+            until(lambda server=server: farm.ask(server, source, request(made.blocked)).status == 403, "the filter")
+            for protocol in ["tls1.3", "h2"]:
+                statuses = [farm.ask(server, source, request(path), protocol).status for path in (made.blocked, "/")]
+                assert statuses == [403, 200], (server, protocol)
 
     @pytest.mark.parametrize("protocol", ["http", "tls1.3", "h2"])
     @pytest.mark.parametrize("server", SERVERS)

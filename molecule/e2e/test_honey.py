@@ -78,9 +78,11 @@ def test_shell_sees_the_personas_versions_and_the_operators_files(farm, source):
     assert re.search(r"vpn: \w{24}\n", seen)
 
 
-@pytest.mark.parametrize("kind", ["a value of redaction_secrets", "the private key in"])
-def test_file_with_a_real_secret_stops_the_rollout(farm, kind):
-    node, secret = farm.groups["nginx"][0], "real-password-4711"
+@pytest.mark.parametrize(
+    ("kind", "group"), [("a value of redaction_secrets", "decoy_hosts"), ("the private key in", "nginx")]
+)
+def test_file_with_a_real_secret_stops_the_rollout(farm, kind, group):
+    node, secret = farm.groups[group][0], "real-password-4711"
     content = f"password={secret}" if "value" in kind else site_pem().decode()
     before = node.run("readlink /var/lib/honeyfarm-decoy/site")
     files = [{"path": "/var/www/backup.txt", "content": content}]

@@ -73,3 +73,15 @@ def test_killed_agent_takes_its_clones_and_their_connections_along(farm, node, s
         assert node.honeyfarm("sessions", "--source", source)[0]["state"] == "interrupted"
     (ended,) = until(lambda: node.events(event["honeyfarm"]["session"], "session-ended"), "the session's last event")
     assert ended["event"]["reason"] == "agent-died"
+
+
+@pytest.mark.parametrize("server", ["nginx"])
+def test_refused_fork_gives_the_plain_patch(farm, node, source):
+    probe, limit = usual_probe(node.server), f"systemctl set-property --runtime {node.program} TasksMax"
+    node.end_spares()
+    try:
+        node.run(f"{limit}=1")
+        assert probe.is_stock(probe.ask(farm, source))
+    finally:
+        node.run(f"{limit}=infinity")
+    assert [event["event"]["reason"] for event in farm.attacks(node.server, source)] == ["fork-failed"]

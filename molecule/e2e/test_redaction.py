@@ -7,7 +7,7 @@ from catalogue import SERVERS, USUAL_CVES
 from client import PROTOCOLS
 from clones import added_directives, held_clone, prefork, search, unredacted_library
 from keys import key_in_server, private_key_needles, ticket_key_needles
-from planting import Crowd, earlier_visits
+from planting import crowded, earlier_visits
 from waiting import count, until
 
 # A freed buffer may be used again before the fork, so a control gets a few clones to find everything in.
@@ -31,16 +31,6 @@ def prepared(farm, server, *changes):
         changes.append(added_directives(node, DIRECTIVES[server]))
     with farm.only(node), farm.restarted(node, *changes):
         yield node, private_key_needles() | ticket_key_needles(node)
-
-
-@contextlib.contextmanager
-def crowded(farm, node, protocol, requests=32, clients=None):
-    with Crowd(farm, node.server, protocol) as crowd:
-        crowd.come_and_go(requests)
-        crowd.stop_halfway(clients or count(8, 200))
-        crowd.come_and_go(16)
-        yield crowd
-        crowd.finish()
 
 
 def search_images(farm, node, clone, folder, needles):
@@ -77,6 +67,13 @@ class TestRedacted:
             needles = crowd.needles() | keys
             assert clone.search(needles) == {}
         assert search_images(farm, node, clone, folder, needles) == {}
+
+    def test_spare_clones_hold_no_secret(self, farm, subject):
+        node, keys = subject
+        with crowded(farm, node, "tls1.3") as crowd, held_clone(farm, node) as first:
+            spares = until(lambda: len(found := node.spares()) == 2 and found, "a spare and its maker")
+            needles = crowd.needles() | keys | {"first attacker": [first.connection.packed_address]}
+            assert search(node, needles | {"configuration": [b"/var/www/html"]}, spares).keys() == {"configuration"}
 
     def test_clone_shares_no_memory_and_no_descriptor_with_the_node(self, farm, subject):
         node, _ = subject

@@ -125,7 +125,7 @@ def test_rebooted_node_comes_back_armed_unless_it_is_off(farm, server):
     node = farm.groups[server][1]
 
     def reboot():
-        subprocess.run([*node.ssh, "-O", "exit"], capture_output=True)
+        node.disconnect()
         run("lxc", "restart", node.name)
         until(lambda: node.call("systemctl is-system-running --wait; honeyfarm status").returncode == 0, "boot", 120)
         until(lambda: in_service(farm, [node]), "the health check", 60)

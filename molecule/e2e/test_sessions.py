@@ -154,3 +154,21 @@ def test_many_attacks_stay_within_the_disk_limits(farm, keep):
     # A file is rotated once it is full, so each of the eight may run over by one event.
     assert 32 * kib < size("/var/log/honeyfarm") <= (64 + 8 * 3) * kib
     assert 64 * kib < size("/var/lib/honeyfarm/sessions") <= 256 * kib
+
+
+@pytest.mark.parametrize("server", ["lighttpd"])
+def test_spare_clone_takes_the_next_attack_and_ends_with_its_worker(farm, node, source):
+    probe = usual_probe(node.server)
+
+    def attack():
+        assert probe.is_decoys(probe.ask(farm, source))
+        return until(lambda: len(found := node.spares()) == 2 and found, "a spare and its maker")
+
+    node.end_spares()
+    first, second = attack(), attack()
+    assert len(first & second) == 1
+    # Out of the unit, nothing but their worker's end stops them.
+    for pid in second:
+        node.run(f"for list in /sys/fs/cgroup/{{.,*}}/init.scope/cgroup.procs; do echo {pid} >$list; done; :")
+    farm.restart_server(node)
+    until(lambda: not node.spares(), "the spares to end")

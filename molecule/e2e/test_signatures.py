@@ -20,7 +20,8 @@ from lab_tools import run
 from node import EVENTS
 from outside_filters import TOOLS, outside_filters
 from traffic import HOME_PAGE, REAL_REQUESTS, logged_requests
-from waiting import count, until
+from waiting import FULL_COUNTS, count, until
+from wiki import dokuwiki
 
 PASSWORD, COOKIE = (f"Qz{secrets.token_hex(8)}" for _ in range(2))
 # Each server learns one bug for the whole farm: its path, its cause, and the method that makes an attack.
@@ -144,17 +145,22 @@ def test_no_ordinary_request_is_blocked_after_the_poisoned_attacks(farm, flawed,
     assert len(blocked) == 1 and not node.events(source, "signature-matched") + node.events(source, "worker-faulted")
 
 
-def test_a_browser_signs_in_to_the_php_application(farm, flawed, source):
-    sent, received = [], []
+def test_a_browser_signs_in_to_the_php_application(farm, flawed, source, keep):
+    """DokuWiki takes long to install, so at reduced counts it is the lab's own form."""
     # nginx, because Apache would compress the answer.
+    node, sent, received = keep(farm.only(flawed.nodes["nginx"])), [], []
+    path, fields, welcome = "/login", {"user": "Alice", "password": PASSWORD}, b"Welcome, Alice"
+    if FULL_COUNTS:
+        keep(dokuwiki(node, PASSWORD))
+        path, fields, welcome = "/wiki/doku.php", {"do": "login", "u": "admin", "p": PASSWORD}, b"Logged in as"
     with browser.tap(PORTS["nginx"][0], source, sent, received) as port:
-        site = f"http://localhost:{port}"
-        page = f"""<iframe src={site}/></iframe><iframe src={site}/info.php?{uuid.uuid4()}></iframe>
-            <form method=post action={site}/login enctype=multipart/form-data><input name=user value=Alice>
-            <input name=password value={PASSWORD}></form><script>onload = () => document.forms[0].submit()</script>"""
+        site, inputs = f"http://localhost:{port}", "".join(f"<input name={a} value={b}>" for a, b in fields.items())
+        page = f"""<iframe src={site}{path}></iframe><iframe src={site}/info.php?{uuid.uuid4()}></iframe>
+            <form method=post action={site}{path} enctype=multipart/form-data>{inputs}</form>
+            <script>onload = () => document.forms[0].submit()</script>"""
         with browser.site({"/": page}, []) as start, browser.chromium(f"http://localhost:{start}/"):
-            until(lambda: b"Welcome, Alice" in b"".join(received), "the browser to sign in", timeout=60)
-    assert b" 403 " not in b"".join(received)
+            until(lambda: welcome in b"".join(received), "the browser to sign in", timeout=60)
+    assert b"HTTP/1.1 403 " not in b"".join(received) and not node.events(source)
 
 
 def test_a_fault_that_users_could_cause_blocks_nobody(farm, flawed, source):
