@@ -47,6 +47,7 @@
     - name: Name the secrets
       ansible.builtin.import_role:
         name: honeyfarm.deploy.redaction
+        tasks_from: apply
 
     - name: Arm the honey-patches
       ansible.builtin.import_role:

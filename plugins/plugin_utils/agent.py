@@ -52,9 +52,7 @@ def _limits(given: Any) -> dict[str, Any]:
 def endpoint(host: str, variables: Mapping[str, Any], default_port: Any, port_name: str = "agent_port") -> str:
     address = values.word(variables.get("honeyfarm_address") or "").strip("[]")
     if not re.fullmatch(r"[\w.:-]+", address, re.ASCII):
-        raise Invalid(
-            f"{host} has no honeyfarm_address that is a name or an address. Set it to where the farm reaches it."
-        )
+        raise Invalid(f"{host} has no honeyfarm_address. Set it to the address at which the farm reaches that host.")
     port = values.port(port_name, variables.get(port_name, default_port))
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 

@@ -59,7 +59,8 @@ groups:
       # The reasons left out are the attacker's doing, or the design's.
       - alert: HoneyfarmFallingBack
         expr: >-
-          increase(honeyfarm_fallbacks_total{reason!~"budget|multiplexed|someone-elses|unparsable|too-early|too-late|too-large|not-armed|verified|execution-not-local|too-many-connections"}[15m]) > 5
+          increase(honeyfarm_fallbacks_total{reason!~"budget|multiplexed|someone-elses|unparsable|too-early|too-late|too-large",
+          reason!~"not-armed|verified|execution-not-local|too-many-connections"}[15m]) > 5
         labels: {severity: warning}
         annotations:
           summary: "Attacks on {{ $labels.node }} get the plain patch: {{ $labels.reason }}."

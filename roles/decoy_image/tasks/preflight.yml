@@ -10,6 +10,7 @@
          if honeyfarm_state_dir is undefined else
          decoy_image_programs_dir ~ " lacks the decoy's bash or init. Build them with `make packages`." }}
     quiet: true
+  run_once: true  # noqa: run-once[task]
 
 - name: Read the paths that decoys may show
   honeyfarm.deploy.decoy_public_files:
@@ -21,11 +22,12 @@
 - name: Look for real secrets in the operator's files
   honeyfarm.deploy.decoy_secret_check:
     server: "{{ __decoy_image_server or site.webserver_name | default(site.group_names | intersect(__decoy_image_servers) | join) | trim | lower }}"
-    secrets: "{{ ((redaction_secrets if __decoy_image_server else site.redaction_secrets | default(redaction_secrets)) | default([]) | honeyfarm.deploy.check_secrets).value or [] }}"
+    secrets: "{{ (listed | honeyfarm.deploy.check_secrets).value or [] }}"
     entries: "{{ __decoy_image_own_entries }}"
   delegate_to: "{{ __decoy_image_site_host }}"
   vars:
     site: "{{ hostvars[__decoy_image_site_host] }}"
+    listed: "{{ (redaction_secrets if __decoy_image_server else site.redaction_secrets | default(redaction_secrets)) | default([]) }}"
   register: __decoy_image_secrets
   no_log: true
   when:

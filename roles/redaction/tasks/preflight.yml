@@ -1,5 +1,9 @@
 ---
+- name: Check how the secrets are named
+  ansible.builtin.import_tasks: form.yml
+
 - name: Resolve the secrets without writing them
-  ansible.builtin.import_tasks: resolve.yml
+  ansible.builtin.include_tasks: resolve.yml
+  when: __redaction_items.value | length > 0
   vars:
     __redaction_trial: true

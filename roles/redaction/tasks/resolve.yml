@@ -4,21 +4,12 @@
     name: honeyfarm.deploy.webserver
     tasks_from: context
 
-- name: Check the form of redaction_secrets
-  ansible.builtin.assert:
-    that: not problem
-    fail_msg: "{{ problem }}"
-    quiet: true
-  vars:
-    problem: "{{ __webserver_named.problem or __redaction_items.problem }}"
-
 - name: Resolve the secrets on the node
   honeyfarm.deploy.redaction_secrets:
     server: "{{ __webserver_server }}"
     secrets: "{{ __redaction_items.value }}"
     allow_missing: "{{ __redaction_install_pending | default(false) }}"
   check_mode: "{{ ansible_check_mode or __redaction_trial }}"
-  when: not __redaction_trial or __redaction_items.value | length > 0
   changed_when: __redaction_result.changed and not __redaction_trial
   register: __redaction_result
   no_log: true
@@ -29,4 +20,3 @@
     that: not __redaction_result.problem
     fail_msg: "{{ __redaction_result.problem }}"
     quiet: true
-  when: __redaction_result is not skipped

@@ -7,6 +7,7 @@
 #include "report.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -196,6 +197,9 @@ _Noreturn void hf_clone_place(struct hf_carry *carry)
     char bytes[ANSWER_MAX];
     struct answer answer = {.carry = carry, .message = HF_MESSAGE_IN(bytes)};
     int kind = await_agent(&answer, hf_policy_number(&carry->policy, HF_WAIT_MS));
+    /* A clone that comes very late finds that the agent has given up since, and can still give the plain patch. */
+    if (kind == HF_ENTER && poll(&(struct pollfd){.fd = carry->agent, .events = POLLIN}, 1, 0) > 0)
+        kind = await_agent(&answer, 0);
     if (kind == HF_ENTER) {
         answer.refusals = hf_refusals_open();
         enter(&answer);

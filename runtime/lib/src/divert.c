@@ -4,6 +4,7 @@
 #include "http2.h"
 #include "paths.h"
 #include "report.h"
+#include "spare.h"
 #include "spawn.h"
 
 #include <fcntl.h>
@@ -95,6 +96,8 @@ static const char *give_away(struct hf_request *request, struct hf_policy *polic
         return "not-redactable";
     if (hello->full || request->head.len > HF_HEAD_MAX || request->note_size > HF_NOTE_MAX)
         return "too-large";
+    if (hf_spare_is_behind())
+        return "busy";
     if (!take_token(policy, request->client.source))
         return "budget";
 

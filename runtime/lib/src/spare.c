@@ -5,6 +5,7 @@
 #include "startup.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -16,15 +17,23 @@
 
 /* The next fork leaves the processors to the clone that is answering, unless another attack is waiting. */
 enum { YIELD_MS = 4 };
+/* As the kernel counts them: about 40 attacks of the usual size. */
+enum { WAITING_BYTES_MAX = 128 * 1024 };
 
 /* The worker's end of the queue of attacks. */
-static int queue = -1;
+static _Atomic int queue = -1;
 
 /* What a clone needs of the carry area besides HELLO. */
 struct call {
     void (*serve)(const struct hf_arrival *arrival);
     struct hf_arrival arrival;
 };
+
+bool hf_spare_is_behind(void)
+{
+    int waiting;
+    return ioctl(queue, SIOCOUTQ, &waiting) == 0 && waiting > WAITING_BYTES_MAX;
+}
 
 bool hf_spare_hand_over(struct hf_carry *carry)
 {
@@ -68,7 +77,8 @@ static _Noreturn void await_attack(struct hf_carry *carry, const char *name)
     struct hf_fds fds;
     struct call call;
     signal(SIGCHLD, SIG_DFL);
-    map_code(carry->snapshot);
+    if (poll(&(struct pollfd){.fd = carry->agent, .events = POLLIN}, 1, 0) == 0)
+        map_code(carry->snapshot);
     carry->hello = HF_MESSAGE_IN(carry->hello_bytes);
     if (hf_receive(carry->agent, &carry->hello, &fds, -1) != HF_HELLO || fds.count != 2)
         _exit(0);

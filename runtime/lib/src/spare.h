@@ -7,7 +7,10 @@
 
 #include "carry.h"
 
-/* Give the attack in the carry area to the waiting clone. False if there is none, or too many attacks wait for one. */
+/* Whether so many attacks wait for a spare that the next would wait too long. */
+bool hf_spare_is_behind(void);
+
+/* Give the attack in the carry area to the waiting clone. False if there is none, or the attack does not fit. */
 bool hf_spare_hand_over(struct hf_carry *carry);
 
 /* If this worker has no spares, returns the descriptor for a new maker of them, which the caller closes. Otherwise -1. */
