@@ -36,6 +36,10 @@ def measure_local(farm, server, rounds):
         sources = [fresh_source() for _ in range(NEW_SOURCES)]
         return median(round_trips(farm, node, probe.request, probe.decoy, sources, REFILL_PAUSE))
 
+    def with_no_spare():
+        node.end_spares()
+        return round_trips(farm, node, probe.request, probe.decoy, [fresh_source()])[0]
+
     def disarmed():
         with node.disarmed():
             return median(round_trips(farm, node, probe.request, probe.stock, [fresh_source()] * LOCAL_SAMPLES))
@@ -53,6 +57,7 @@ def measure_local(farm, server, rounds):
             "unredacted": lambda: diverted(twin),
             "control": disarmed,
             "first": first_attacks,
+            "no spare": with_no_spare,
             "crowded": lambda: diverted(crowd=CROWD),
         }
         times = interleave(runs, rounds)
@@ -66,6 +71,7 @@ def measure_local(farm, server, rounds):
     yield Figure("added by a diversion", "ms", added("diverted"))
     yield Figure("added / floor", "×", ratios(added("diverted"), times["floor"]), at_most=2)
     yield Figure("added / floor, a source's first attack", "×", ratios(added("first"), times["floor"]), at_most=5)
+    yield Figure("added / floor, a worker's first attack", "×", ratios(added("no spare"), times["floor"]))
     yield Figure("with / without redaction", "×", ratios(times["diverted"], times["unredacted"]), at_most=1.25)
     yield Figure(f"round trip with {CROWD:,} other connections", "ms", times["crowded"], at_most=10)
 
