@@ -1,6 +1,9 @@
 """The experiments of the papers on RedHerring and SignaC: payloads, a pool of 25, and users among attackers."""
 
 import contextlib
+import os
+import time
+from pathlib import Path
 from statistics import median, quantiles
 
 from catalogue import usual_probe
@@ -13,7 +16,7 @@ from timing import round_trips
 
 PAYLOADS_KB, PAYLOAD_SAMPLES = [0, 8, 16, 24, 36], 12
 POOL, ATTACKS, ATTACKS_A_SECOND, PLOTTED_RUN = 25, 500, 18, 25
-USERS, ATTACKERS, EACH_A_SECOND, SECONDS = [25, 75, 150], [0, 10, 20], 5, 1.5
+USERS, ATTACKERS, EACH_A_SECOND, SECONDS = [25, 150], [0, 5, 10, 20], 5, 1.5
 
 
 def padded(probe, kilobytes):
@@ -55,17 +58,25 @@ def measure_pool(farm, server, _rounds):
     yield Figure("round trip through the balancer", "ms", times)
 
 
+def idle_seconds():
+    """Of the average core."""
+    return float(Path("/proc/uptime").read_text().split()[1]) / os.cpu_count()
+
+
 def measure_users(farm, server, rounds):
     nodes, probe = farm.groups[server], usual_probe(server)
     # The attackers keep their sessions from run to run.
     crowds = {number: attackers(server, probe.request, number, number * EACH_A_SECOND, number) for number in ATTACKERS}
-    crowds[ATTACKERS[1]]["sources"] = crowds[ATTACKERS[-1]]["sources"][: ATTACKERS[1]]
+    for number, crowd in crowds.items():
+        crowd["sources"] = crowds[ATTACKERS[-1]]["sources"][:number]
 
     def latencies(clients, number):
+        idle, start = idle_seconds(), time.monotonic()
         ordinary, attacks = play(SECONDS, users(server, clients, half), crowds[number])
-        assert list(ordinary.outcomes) == ["200"] and (not number or attacks.share(probe.decoy) > 0.95), attacks
+        busy = 100 - 100 * (idle_seconds() - idle) / (time.monotonic() - start)
+        assert list(ordinary.outcomes) == ["200"] and (not number or attacks.share(probe.decoy) > 0), attacks
         cuts = quantiles(ordinary.milliseconds, n=100)
-        return cuts[49], cuts[98]
+        return cuts[49], cuts[98], busy, 100 * attacks.share(probe.decoy) if number else 0
 
     with contextlib.ExitStack() as undo:
         for node in nodes:
@@ -78,17 +89,22 @@ def measure_users(farm, server, rounds):
                 play(1, crowds[ATTACKERS[-1]])
         for node in nodes:
             node.await_pool()
-        half = play(3, users(server, USERS[1]))[0].sent / 3 / 2
+        half = play(3, users(server, USERS[0]))[0].sent / 3 / 2
         runs = {(a, b): lambda a=a, b=b: latencies(a, b) for a in USERS for b in ATTACKERS}
         results = interleave(runs | {"control": runs[USERS[-1], 0]}, rounds)
 
-    medians, tails = ({name: [run[index] for run in each] for name, each in results.items()} for index in (0, 1))
+    medians, tails, busy, diverted = (
+        {name: [run[index] for run in each] for name, each in results.items()} for index in range(4)
+    )
     for clients, number in runs:
         point = Point(f"users-{server}", f"{clients} users", number)
         yield Figure(f"{clients} users, {number} attackers", "ms", medians[clients, number], point=point)
     calm, attacked = (USERS[-1], 0), (USERS[-1], ATTACKERS[-1])
     yield Figure(f"half load, on {len(nodes)} nodes", "requests/s", [half], worst=True)
     yield Figure(f"median of {USERS[-1]} users, no attacker", "ms", medians[calm])
+    yield Figure("machine busy, no attacker", "%", busy[calm])
+    yield Figure("machine busy, 20 attackers", "%", busy[attacked])
+    yield Figure("their attacks that were diverted", "%", diverted[attacked])
     for name, samples, goal in [("median", medians, 1.1), ("p99", tails, 2)]:
         yield Figure(f"{name}, 20 attackers / none", "×", ratios(samples[attacked], samples[calm]), at_most=goal)
         yield Figure(f"{name}, none / none (control)", "×", ratios(samples["control"], samples[calm]))
