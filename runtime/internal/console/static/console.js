@@ -38,7 +38,8 @@ async function follow(main, light) {
     try {
       const headers = light.textContent === "Offline" ? {} : { "Honeyfarm-After": main.dataset.revision };
       if (light.textContent === "Paused") show("Live");
-      const answer = await fetch(location.href, { headers });
+      // Through the cache, a reload of this page would wait until this request has its answer.
+      const answer = await fetch(location.href, { headers, cache: "no-store" });
       if (answer.redirected || answer.status === 404) return location.reload();
       if (!answer.ok) throw new Error(answer.statusText);
       const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("main");
