@@ -129,7 +129,15 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	}
 	defer func() { report("decoys are left over", a.pool.Close()) }()
 	a.sessions = session.NewTable(a.log, a.store, a.pool.Take)
-	a.sessions.Changed = a.watchers.changed
+	sources, err := a.run.Sources()
+	if err != nil {
+		return err
+	}
+	defer sources.Close()
+	a.sessions.Changed = func(key session.Key, live bool) {
+		report("workers were not told of a session", sources.Note(key.Source, live))
+		a.watchers.changed(key, live)
+	}
 	defer a.sessions.Close()
 	for _, recorder := range unfinished {
 		a.sessions.Finish(recorder)

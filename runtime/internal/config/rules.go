@@ -40,6 +40,8 @@ func (c *Config) Policy() policy.Policy {
 		Exempt: prefixes(c.ExemptSources), WaitMS: uint64(c.Limits.LocalWait.Milliseconds()),
 		NodeRate: uint64(c.Budget.NodeRate), NodeBurst: uint64(c.Budget.NodeBurst),
 		SourceRate: uint64(c.Budget.SourceRate), SourceBurst: uint64(c.Budget.SourceBurst),
+		// More than the pool can start, since some go to a decoy host.
+		NewRate: uint64(c.Decoy.CreateRate*3+1) / 2, NewBurst: uint64(c.Decoy.PoolSize) + uint64(c.Budget.SourceBurst),
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.CVEs)) {
 		p.Rules = append(p.Rules, policy.Rule{CVE: id, Observe: c.CVEs[id].Observe, Scope: c.CVEs[id].Scope})

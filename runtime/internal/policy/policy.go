@@ -35,6 +35,8 @@ type Policy struct {
 	// Exempt are the sources to which no rule applies.
 	Exempt                                               []netip.Prefix
 	WaitMS, NodeRate, NodeBurst, SourceRate, SourceBurst uint64
+	// NewRate and NewBurst ration the sources that have no session. A rate of 0 does not.
+	NewRate, NewBurst uint64
 }
 
 // CVEs returns the ids that are only observed, or else those that are armed.
@@ -53,6 +55,7 @@ func (p Policy) Encode() ([]byte, error) {
 	message := wire.New(wire.Policy,
 		wire.Number(wire.TagWaitMS, p.WaitMS),
 		wire.Number(wire.TagNodeRate, p.NodeRate), wire.Number(wire.TagNodeBurst, p.NodeBurst),
+		wire.Number(wire.TagNewRate, p.NewRate), wire.Number(wire.TagNewBurst, p.NewBurst),
 		wire.Number(wire.TagSourceRate, p.SourceRate), wire.Number(wire.TagSourceBurst, p.SourceBurst))
 	if p.TokenMark != "" {
 		message.Fields = append(message.Fields, wire.Text(wire.TagTokenMark, p.TokenMark))
@@ -101,6 +104,7 @@ func Decode(data []byte) (Policy, error) {
 	p := Policy{
 		WaitMS: message.Number(wire.TagWaitMS), TokenMark: message.Text(wire.TagTokenMark),
 		NodeRate: message.Number(wire.TagNodeRate), NodeBurst: message.Number(wire.TagNodeBurst),
+		NewRate: message.Number(wire.TagNewRate), NewBurst: message.Number(wire.TagNewBurst),
 		SourceRate: message.Number(wire.TagSourceRate), SourceBurst: message.Number(wire.TagSourceBurst),
 	}
 	for _, field := range message.Fields {

@@ -16,7 +16,7 @@ var sample = Policy{
 		{Banner: "nginx/1.4.0", Scope: Scope{Ports: []uint16{443}}},
 	},
 	Exempt: []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24"), netip.MustParsePrefix("2001:db8::/32")},
-	WaitMS: 1, NodeRate: 2, NodeBurst: 3, SourceRate: 4, SourceBurst: 5,
+	WaitMS: 1, NodeRate: 2, NodeBurst: 3, SourceRate: 4, SourceBurst: 5, NewRate: 6, NewBurst: 7,
 }
 
 func TestAPolicyReadsBack(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -143,4 +144,27 @@ func FuzzRefusals(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSourcesAreMarkedWhereWorkersLook(t *testing.T) {
+	dir, err := Open(t.TempDir(), os.Getgid())
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources, err := dir.Sources()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer sources.Close()
+	for source, slot := range map[string]int{"192.0.2.9/32": 11271, "2001:db8::/64": 30639} {
+		var marks []byte
+		for _, live := range []bool{true, true, false, false} {
+			sources.Note(netip.MustParsePrefix(source), live)
+			budget, _ := os.ReadFile(dir.file("budget"))
+			marks = append(marks, budget[32768+slot])
+		}
+		if string(marks) != "\x01\x01\x01\x00" {
+			t.Errorf("%s: %v", source, marks)
+		}
+	}
 }

@@ -83,6 +83,9 @@ const (
 	TagExempt
 	TagTokenMark
 	TagToken
+	_ // CALL, which the agent never sees
+	TagNewRate
+	TagNewBurst
 )
 
 // Field is one tagged value.

@@ -56,8 +56,11 @@ bool hf_budget_take(struct hf_budget *budget, struct hf_policy *policy, const st
     uint64_t key = source_key(source);
     uint64_t hash = (key ^ key >> 32) * 0x9e3779b97f4a7c15 >> 32;
     size_t slot = hash % (sizeof budget->sources / sizeof *budget->sources);
+    /* A clone that finds the pool empty costs as much as a diversion, and a flood of those would starve the pool. */
+    uint64_t new_rate = budget->in_session[hash % sizeof budget->in_session] ? 0 : hf_policy_number(policy, HF_NEW_RATE);
     return take(&budget->sources[slot], hf_policy_number(policy, HF_SOURCE_RATE),
                 hf_policy_number(policy, HF_SOURCE_BURST), now_ns)
+        && (!new_rate || take(&budget->newcomers, new_rate, hf_policy_number(policy, HF_NEW_BURST), now_ns))
         && take(&budget->node, hf_policy_number(policy, HF_NODE_RATE),
                 hf_policy_number(policy, HF_NODE_BURST), now_ns);
 }

@@ -49,6 +49,16 @@ int main(void)
     CHECK(taken("192.0.2.1", SECOND) == 3);
     CHECK(taken("192.0.2.2", SECOND) == 2);
 
+    /* Sources with a session, in the slots that the agent's test expects too, do not share the newcomers' ration. */
+    start(100);
+    struct hf_message message = {.bytes = policy.bytes, .size = policy.size, .capacity = sizeof policy.bytes};
+    hf_put_number(&message, HF_NEW_RATE, 1);
+    hf_put_number(&message, HF_NEW_BURST, 4);
+    policy.size = message.size;
+    budget.in_session[11271] = budget.in_session[30639] = 1;
+    CHECK(taken("192.0.2.1", SECOND) == 3 && taken("192.0.2.2", SECOND) == 1 && taken("192.0.2.3", SECOND) == 0);
+    CHECK(taken("192.0.2.9", SECOND) == 3 && taken("2001:db8::9", SECOND) == 3);
+
     policy.size = 0;
     CHECK(taken("192.0.2.3", 100 * SECOND) == 0);
 }

@@ -1,0 +1,54 @@
+package rundir
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"os"
+)
+
+// The second half of the budget file is struct hf_budget's in_session.
+const sourceSlots = budgetSize / 2
+
+// Sources tells workers which sources have a session, so that they ration the others by the supply of new decoys.
+type Sources struct {
+	file     *os.File
+	sessions [sourceSlots]uint16
+}
+
+// Sources starts with none.
+func (d Dir) Sources() (*Sources, error) {
+	file, err := os.OpenFile(d.file("budget"), os.O_WRONLY, 0)
+	if err == nil {
+		_, err = file.WriteAt(make([]byte, sourceSlots), sourceSlots)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reset the budget's sources: %w", err)
+	}
+	return &Sources{file: file}, nil
+}
+
+// slotOf hashes as lib/src/budget.c does.
+func slotOf(source netip.Prefix) int64 {
+	address := source.Addr().As16()
+	key := binary.BigEndian.Uint64(address[:])
+	if source.Addr().Is4() {
+		key = binary.BigEndian.Uint64(address[8:])
+	}
+	return int64((key ^ key>>32) * 0x9e3779b97f4a7c15 >> 32 % sourceSlots)
+}
+
+// Note says that a session has started or ended. Calls must come one at a time.
+func (s *Sources) Note(source netip.Prefix, live bool) error {
+	slot := slotOf(source)
+	if live {
+		s.sessions[slot]++
+	} else {
+		s.sessions[slot]--
+	}
+	_, err := s.file.WriteAt([]byte{byte(min(s.sessions[slot], 1))}, sourceSlots+slot)
+	return err
+}
+
+// Close leaves the marks as they are.
+func (s *Sources) Close() error { return s.file.Close() }
