@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from client import fresh_source, request
+from client import fresh_source, request, with_headers
 from farm import PORTS
 from lab_tools import run, trial_program
 
@@ -29,11 +29,10 @@ class Result:
 def group(server, raw, clients, rate, sources, keep_alive):
     return {
         "port": PORTS[server][0],
-        "request": raw.decode("ascii"),
+        "request": (raw if keep_alive else with_headers(raw, "Connection: close")).decode("ascii"),
         "clients": clients,
         "rate": rate,
         "sources": [fresh_source() for _ in range(sources)],
-        "keep_alive": keep_alive,
     }
 
 

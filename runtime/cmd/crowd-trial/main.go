@@ -27,8 +27,7 @@ type group struct {
 	Sources []net.IP `json:"sources"`
 	Clients int      `json:"clients"`
 	// Rate is for all clients together, in requests a second. With 0 they never pause.
-	Rate      float64 `json:"rate"`
-	KeepAlive bool    `json:"keep_alive"`
+	Rate float64 `json:"rate"`
 
 	connections atomic.Int64
 	mu          sync.Mutex
@@ -77,7 +76,11 @@ func (c *client) ask() (status int, err error) {
 		status = answer.StatusCode
 		_, err = io.Copy(io.Discard, answer.Body)
 	}
-	if err != nil || answer.Close || !c.KeepAlive {
+	// Whoever closes first keeps the port for a minute, and the lab's forwarder has too few for a flood.
+	if err == nil && answer.Close {
+		io.Copy(io.Discard, c.reader)
+	}
+	if err != nil || answer.Close {
 		c.hangUp()
 	}
 	return status, err
