@@ -42,6 +42,7 @@ FARM_PARTS = {
     "capacity": capacity.measure,
     "monitor": monitoring.measure,
     "playbooks": playbook_times.measure,
+    "growth": playbook_times.measure_growth,
     "learning": signatures.measure_learning,
 }
 PARTS |= FARM_PARTS
@@ -79,6 +80,6 @@ def main():
             # After each part, so that an interruption loses only the next.
             report.write_json(options.json, results)
             part.write_plots(options.json.with_name("plots"))
-            if options.docs:
+            if options.docs and any(part.figures.values()):
                 report.write_docs(name, part)
     print(f"The figures and their samples are in {options.json}")

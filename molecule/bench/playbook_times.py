@@ -3,7 +3,7 @@
 import time
 
 from catalogue import USUAL_CVES
-from figures import Figure, ratios
+from figures import Figure, interleave, ratios
 from lab_tools import run
 from machines import changed_tasks
 
@@ -18,21 +18,33 @@ def seconds(name, *options, changes):
     return time.monotonic() - start
 
 
+def six_of(farm):
+    """The options that leave out all but two web nodes of each server."""
+    others = [f":!{node}" for group in USUAL_CVES for node in farm.groups[group][2:]]
+    return "--limit", f"all{''.join(others)}"
+
+
 def measure(farm, rounds):
-    """With more than six web nodes, it also compares the whole lab with six of them."""
-    nodes = farm.web_nodes
-    others = ":".join(f"!{node}" for group in USUAL_CVES for node in farm.groups[group][2:])
-    small = ("--limit", f"all:{others}") if others else ()
     one_cve = ("-e", f"honeypatch_cves={','.join(USUAL_CVES.values())}")
-    idle, arming, whole = [], [], []
+    idle, arming = [], []
     for _ in range(min(rounds, ROUNDS)):
-        idle.append(seconds("site.yml", *small, changes=False))
-        whole += [seconds("site.yml", changes=False)] if small else []
-        seconds("honeypatch.yml", *small, *one_cve, changes=True)
-        arming.append(seconds("honeypatch.yml", *small, changes=True))
+        idle.append(seconds("site.yml", *six_of(farm), changes=False))
+        seconds("honeypatch.yml", *six_of(farm), *one_cve, changes=True)
+        arming.append(seconds("honeypatch.yml", *six_of(farm), changes=True))
     yield Figure("site.yml with nothing to do, 6 web nodes", "s", idle, at_most=60)
     yield Figure("honeypatch.yml arming CVEs, 6 web nodes", "s", arming, at_most=15)
-    if whole:
-        each = [time / len(nodes) for time in whole]
-        yield Figure(f"site.yml for each of {len(nodes)} web nodes", "s", each)
-        yield Figure(f"for each node, {len(nodes)} / 6", "×", ratios(each, [time / 6 for time in idle]), at_most=1)
+
+
+def measure_growth(farm, rounds):
+    """Needs a larger lab."""
+    count = len(farm.web_nodes)
+    if count < 2 * 6:
+        return
+    runs = {
+        6: lambda: seconds("site.yml", *six_of(farm), changes=False) / 6,
+        count: lambda: seconds("site.yml", changes=False) / count,
+    }
+    each = interleave(runs, min(rounds, ROUNDS))
+    for number, times in each.items():
+        yield Figure(f"site.yml for each of {number} web nodes", "s", times)
+    yield Figure(f"for each node, {count} / 6", "×", ratios(each[count], each[6]), at_most=1)
