@@ -20,7 +20,7 @@ def seconds(name, *options, changes):
 
 def six_of(farm):
     """The options that leave out all but two web nodes of each server."""
-    others = [f":!{node}" for group in USUAL_CVES for node in farm.groups[group][2:]]
+    others = [f":!{node}" for group in USUAL_CVES for node in farm.groups[group][:-2]]
     return "--limit", f"all{''.join(others)}"
 
 
