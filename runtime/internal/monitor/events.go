@@ -45,7 +45,7 @@ func (c *collector) collectEvents(ctx context.Context) error {
 		c.behind.Store(len(run.Lines) > event.MaxRunBytes/2)
 		if len(run.Lines) > 0 {
 			c.hub.turns <- struct{}{}
-			batch, err := parseRun(run)
+			batch, err := parseRun(run, c.Name, c.Kind)
 			if storing.Wait(); err != nil || ctx.Err() != nil {
 				<-c.hub.turns
 				return cmp.Or(context.Cause(ctx), err)
@@ -76,7 +76,7 @@ var errStale = errors.New("an erasure came between")
 func (c *collector) store(batch store.Batch, erasures int) error {
 	c.storing.Lock()
 	defer c.storing.Unlock()
-	if batch.Node, batch.Kind = c.Name, c.Kind; erasures != c.erasures {
+	if erasures != c.erasures {
 		return errStale
 	} else if err := c.hub.Store.Ingest(batch); err != nil {
 		return err
@@ -96,8 +96,8 @@ func (c *collector) dropFetched() {
 	c.erasures++
 }
 
-func parseRun(run event.Run) (store.Batch, error) {
-	batch := store.Batch{Cursor: run.Cursor, Gap: run.Gap}
+func parseRun(run event.Run, node string, kind store.Kind) (store.Batch, error) {
+	batch := store.Batch{Node: node, Kind: kind, Cursor: run.Cursor, Gap: run.Gap}
 	if bytes.Count(run.Lines, []byte("\n")) > event.MaxRunLines {
 		return batch, errors.New("the node sent more than it was asked for")
 	}
@@ -106,7 +106,7 @@ func parseRun(run event.Run) (store.Batch, error) {
 		if len(line) > store.MaxEvent || json.Unmarshal(line, e) != nil {
 			batch.Rejected++
 		} else if e.Event.Action != event.Erased {
-			batch.Events = append(batch.Events, e)
+			batch.Add(e)
 		}
 	}
 	return batch, nil

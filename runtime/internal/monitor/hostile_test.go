@@ -148,8 +148,7 @@ func FuzzADecoyHostsEvents(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, lines []byte) {
 		event.DecodeRun(lines)
-		batch, _ := parseRun(event.Run{Lines: lines})
-		batch.Node, batch.Kind = "decoy-1", store.DecoyHost
+		batch, _ := parseRun(event.Run{Lines: lines}, "decoy-1", store.DecoyHost)
 		if err := s.Ingest(batch); err != nil {
 			t.Fatal(err)
 		}

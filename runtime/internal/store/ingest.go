@@ -29,10 +29,10 @@ const (
 type Batch struct {
 	Node   string
 	Kind   Kind
-	Events []*event.Event
+	events []admitted
 	// Cursor is the node's mark for the end of the batch. It is stored with the events, or not at all.
 	Cursor string
-	// Rejected counts lines that were no events.
+	// Rejected counts lines that were no events, or none that the node may report.
 	Rejected int
 	// Gap says that the node's log dropped events before they were fetched.
 	Gap bool
@@ -44,25 +44,28 @@ type admitted struct {
 	body []byte
 }
 
+// Add checks and encodes events, which needs no database, and so can go on while another batch is being stored.
+func (b *Batch) Add(events ...*event.Event) {
+	for _, e := range events {
+		if !admit(e, b.Node, b.Kind, time.Now()) {
+			b.Rejected++
+		} else if body, err := text.JSON(e); err != nil || len(body) > MaxEvent {
+			b.Rejected++
+		} else {
+			b.events = append(b.events, admitted{e, body})
+		}
+	}
+}
+
 // Ingest stores a batch whole or not at all. It passes over events that it has, and counts those that the node may not report.
 func (s *Store) Ingest(batch Batch) error {
 	if err := s.makeRoom(batch.Node, batch.Kind); err != nil {
 		return err
 	}
-	now, events := time.Now(), make([]admitted, 0, len(batch.Events))
-	for _, e := range batch.Events {
-		if !admit(e, batch.Node, batch.Kind, now) {
-			batch.Rejected++
-		} else if body, err := text.JSON(e); err != nil || len(body) > MaxEvent {
-			batch.Rejected++
-		} else {
-			events = append(events, admitted{e, body})
-		}
-	}
 	return s.change(func(c *change) {
 		var stored, bytes int
-		known := c.load(batch.Node, events)
-		for _, e := range events {
+		known := c.load(batch.Node, batch.events)
+		for _, e := range batch.events {
 			if id := number(e.Event.Event.ID); known[id] {
 				continue
 			} else if size, allowed := c.add(e.Event, e.body, batch.Kind, s.Rate); allowed {

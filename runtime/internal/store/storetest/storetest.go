@@ -36,7 +36,9 @@ func kindOf(node string) store.Kind {
 // Add stores events of a node, which is a decoy host if its name holds "decoy".
 func Add(t testing.TB, s *store.Store, node string, events ...*event.Event) {
 	t.Helper()
-	must(t, s.Ingest(store.Batch{Node: node, Kind: kindOf(node), Events: events}))
+	batch := store.Batch{Node: node, Kind: kindOf(node)}
+	batch.Add(events...)
+	must(t, s.Ingest(batch))
 }
 
 // Record adds traffic and compressed files to a session of which the node has reported an event.
