@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"honeyfarm/internal/call"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/criu"
 	"honeyfarm/internal/decoy"
@@ -160,15 +161,13 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 		return err
 	}
 	defer clones.Close()
-	control, err := rundir.Listen("unix", controlPath(a.paths), 0o600, -1)
+	control, err := rundir.Listen("unix", callsPath(a.paths), 0o600, -1)
 	if err != nil {
 		return err
 	}
 	defer control.Close()
-	if err := a.openCalls(); err != nil {
-		return err
-	}
-	defer a.calls.close()
+	a.prepareCalls()
+	defer func() { a.calls.cancel() }()
 	workers, err := a.run.ListenToWorkers()
 	if err != nil {
 		return err
@@ -187,7 +186,7 @@ func (a *Agent) serve(ctx context.Context, settings *config.Config, ready func(*
 	defer learning.Wait()
 	learning.Go(func() { a.learner.Run(ctx, workers) })
 	go accept(clones, maxClones, func(conn net.Conn) { a.answerClone(conn.(*net.UnixConn)) })
-	go accept(control, maxCommands, a.answerCommand)
+	defer call.Serve(control, a.commands()).Close()
 	go a.prepareDepartures(ctx)
 	go a.watchLag(ctx)
 	go a.serveHeapGuard(ctx, overflows)

@@ -159,7 +159,8 @@ func TestReloadKeepsSessionsAndABadFileChangesNothing(t *testing.T) {
 	n := newNode(t, armed)
 	a := n.hello("192.0.2.1").enter(request)
 	n.configure("cves: [")
-	if status, err := Ask(n.paths, Reload); err == nil || len(status.Armed) != 1 {
+	_, refusal := Ask(n.paths, Reload)
+	if status, err := Ask(n.paths, Report); refusal == nil || len(status.Armed) != 1 {
 		t.Error(status, err)
 	}
 	n.configure("")

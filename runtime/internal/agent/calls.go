@@ -22,17 +22,15 @@ import (
 	"honeyfarm/internal/learned"
 	"honeyfarm/internal/pull"
 	"honeyfarm/internal/recording"
-	"honeyfarm/internal/rundir"
 	"honeyfarm/internal/session"
 	"honeyfarm/internal/source"
 )
 
 const maxMonitorCalls = 256
 
-// calls is where the agent answers the monitor, and root's commands.
+// calls is where the agent answers the monitor.
 type calls struct {
 	mux     *http.ServeMux
-	local   *http.Server
 	address string
 	cancel  func()
 	testing sync.Mutex
@@ -52,11 +50,7 @@ func Call(ctx context.Context, paths config.Paths, name string, in, out any) err
 	return err
 }
 
-func (a *Agent) openCalls() error {
-	listener, err := rundir.Listen("unix", callsPath(a.paths), 0o600, -1)
-	if err != nil {
-		return err
-	}
+func (a *Agent) prepareCalls() {
 	mux := http.NewServeMux()
 	call.Handle(mux, pull.Status, func(context.Context, any) (Status, error) { return a.status(), nil })
 	call.Handle(mux, pull.Events, waiting(func(ctx context.Context, cursor string) ([]byte, error) {
@@ -95,8 +89,7 @@ func (a *Agent) openCalls() error {
 		defer a.learned.Flush()
 		return a.learned.Decide(d.Kind, d.ID, d.State)
 	})
-	a.calls.mux, a.calls.local, a.calls.cancel = mux, call.Serve(listener, mux), func() {}
-	return nil
+	a.calls.mux, a.calls.cancel = mux, func() {}
 }
 
 func waiting[In, Out any](answer func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
@@ -105,11 +98,6 @@ func waiting[In, Out any](answer func(context.Context, In) (Out, error)) func(co
 		defer cancel()
 		return answer(ctx, in)
 	}
-}
-
-func (c *calls) close() {
-	c.cancel()
-	c.local.Close()
 }
 
 // listenForMonitor keeps trying, since a node must divert even if its address is not up, or the port is taken.

@@ -1,19 +1,17 @@
 package agent
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"net"
+	"net/http"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
+	"honeyfarm/internal/call"
 	"honeyfarm/internal/config"
 	"honeyfarm/internal/decoy"
 	"honeyfarm/internal/fleet"
@@ -23,12 +21,8 @@ import (
 	"honeyfarm/internal/wire"
 )
 
-const (
-	maxCommands = 64
-	commandWait = 30 * time.Second
-	// maxReasons bounds the counters, since servers choose the reasons.
-	maxReasons = 64
-)
+// maxReasons bounds the counters, since servers choose the reasons.
+const maxReasons = 64
 
 // ErrDown says that no agent is running.
 var ErrDown = errors.New("the agent is not running: start it with `systemctl start honeyfarm-agent`")
@@ -84,11 +78,6 @@ func ReadArming(paths config.Paths) (Arming, error) {
 	return Arming{isOff(paths), p.CVEs(false), p.CVEs(true), append([]policy.Rule{}, p.Rules...), append([]netip.Prefix{}, p.Exempt...)}, err
 }
 
-type answer struct {
-	Status Status `json:"status"`
-	Error  string `json:"error,omitempty"`
-}
-
 // counts tallies attacks since the agent started.
 type counts struct {
 	mu       sync.Mutex
@@ -116,32 +105,28 @@ func (c *counts) add(reason string) {
 	}
 }
 
-func controlPath(paths config.Paths) string { return filepath.Join(paths.Run, "control.sock") }
-
-func (a *Agent) answerCommand(conn net.Conn) {
-	conn.SetDeadline(time.Now().Add(commandWait))
-	var command Command
-	err := json.NewDecoder(conn).Decode(&command)
-	if err != nil {
-		return
+// commands answers root on the node: with the monitor's calls, and with those that no monitor may make.
+func (a *Agent) commands() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("/", a.calls.mux)
+	for command, obey := range map[Command]func() error{
+		Report: func() error {
+			a.log.Flush()
+			a.store.Flush()
+			return nil
+		},
+		Reload: a.Reload,
+		Halt: func() error {
+			defer a.sessions.EndAll("switched-off")
+			return a.Reload()
+		},
+	} {
+		call.Handle(mux, string(command), func(context.Context, any) (Status, error) {
+			err := obey()
+			return a.status(), err
+		})
 	}
-	switch command {
-	case Report:
-		a.log.Flush()
-		a.store.Flush()
-	case Reload:
-		err = a.Reload()
-	case Halt:
-		err = a.Reload()
-		a.sessions.EndAll("switched-off")
-	default:
-		err = fmt.Errorf("the agent does not know %q: restart it after an upgrade", command)
-	}
-	reply := answer{Status: a.status()}
-	if err != nil {
-		reply.Error = err.Error()
-	}
-	json.NewEncoder(conn).Encode(reply)
+	return mux
 }
 
 func (a *Agent) status() Status {
@@ -168,24 +153,16 @@ func (a *Agent) status() Status {
 
 // Ask sends a command to this node's agent.
 func Ask(paths config.Paths, command Command) (Status, error) {
-	conn, err := net.Dial("unix", controlPath(paths))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return Status{}, ErrDown
-	} else if err != nil {
-		return Status{}, err
+	wait := 3 * time.Second
+	if command == Reload {
+		wait = 30 * time.Second
 	}
-	defer conn.Close()
-	wait := commandWait
-	if command != Reload {
-		wait = 3 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	defer cancel()
+	var status Status
+	err := Call(ctx, paths, string(command), nil, &status)
+	if err != nil && !errors.Is(err, ErrDown) && !errors.As(err, new(call.Refusal)) {
+		err = fmt.Errorf("the agent does not answer; see `systemctl status honeyfarm-agent`: %w", err)
 	}
-	conn.SetDeadline(time.Now().Add(wait))
-	var reply answer
-	if err := errors.Join(json.NewEncoder(conn).Encode(command), json.NewDecoder(conn).Decode(&reply)); err != nil {
-		return Status{}, fmt.Errorf("the agent does not answer; see `systemctl status honeyfarm-agent`: %w", err)
-	}
-	if reply.Error != "" {
-		return reply.Status, errors.New(reply.Error)
-	}
-	return reply.Status, nil
+	return status, err
 }

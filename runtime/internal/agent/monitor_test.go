@@ -153,19 +153,22 @@ func TestLearnedRulesReachEveryWebNode(t *testing.T) {
 
 func TestAnAgentAnswersOnlyItsMonitor(t *testing.T) {
 	f := newFarm(t, 1)
-	ask := func(as link.Credentials) error {
+	ask := func(as link.Credentials, name string) error {
 		config, err := as.ToNode("web-0", "web-node", "")
 		config.InsecureSkipVerify = true
 		client := call.NewClient(func(context.Context) (net.Conn, error) { return tls.Dial("tcp", f.addresses[0], config) })
 		defer client.Close()
-		return errors.Join(err, client.Do(t.Context(), pull.Status, nil, nil, 1<<20))
+		return errors.Join(err, client.Do(t.Context(), name, nil, nil, 1<<20))
 	}
-	f.until("an answer", func() bool { return ask(f.authority.Monitor("monitor")) == nil })
+	f.until("an answer", func() bool { return ask(f.authority.Monitor("monitor"), pull.Status) == nil })
+	if ask(f.authority.Monitor("monitor"), string(Halt)) == nil {
+		t.Error("the monitor may give root's commands")
+	}
 	for who, credentials := range map[string]link.Credentials{
 		"a web node": f.authority.WebNode("monitor"), "a decoy host": f.authority.DecoyHost("monitor"),
 		"a former monitor": f.authority.Monitor("former"), "another farm's": linktest.NewAuthority(t).Monitor("monitor"),
 	} {
-		if ask(credentials) == nil {
+		if ask(credentials, pull.Status) == nil {
 			t.Errorf("%s is answered", who)
 		}
 	}
