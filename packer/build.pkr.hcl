@@ -21,6 +21,12 @@ build {
     extra_arguments         = local.variables
   }
 
+  # The security groups let no NTP out, and do not filter Amazon's own time service.
+  provisioner "shell" {
+    only   = ["amazon-ebs.node"]
+    inline = ["printf '[Time]\\nNTP=169.254.169.123\\n' | sudo install -D -m 0644 /dev/stdin /etc/systemd/timesyncd.conf.d/honeyfarm.conf"]
+  }
+
   # The image's scrub refuses a key. Ansible goes on through the connection that Packer already has.
   provisioner "shell" {
     only   = ["amazon-ebs.node"]
