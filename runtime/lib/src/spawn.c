@@ -63,6 +63,7 @@ static bool fork_clone(struct hf_carry *carry, int (*start)(void *carry))
 
 struct order {
     struct hf_carry *carry;
+    /* NULL if a spare has the attack, and only a keeper is wanted. */
     int (*start)(void *carry);
     struct hf_pump *pump;
     bool forked;
@@ -76,7 +77,7 @@ static _Noreturn void keep_connection(const struct order *order)
 {
     struct hf_pump *pump = order->pump;
     prctl(PR_SET_DUMPABLE, 0);
-    bool cloned = hf_spare_hand_over(order->carry) || fork_clone(order->carry, order->start);
+    bool cloned = !order->start || fork_clone(order->carry, order->start);
     hf_close_all_but(pump->client_fd, pump->inner);
     hf_reset_signals();
     signal(SIGCHLD, SIG_IGN);
@@ -120,7 +121,10 @@ static bool fork_orphan(struct hf_carry *carry, int (*start)(void *carry), struc
 
 bool hf_spawn(struct hf_carry *carry, struct hf_pump *pump)
 {
-    return (!pump && hf_spare_hand_over(carry)) || fork_orphan(carry, hf_clone_main, pump);
+    /* A spare enters its decoy and answers while the keeper is being forked. */
+    if (hf_spare_hand_over(carry))
+        return !pump || fork_orphan(carry, NULL, pump);
+    return fork_orphan(carry, hf_clone_main, pump);
 }
 
 void hf_spawn_spares(const struct hf_snapshot *snapshot)
