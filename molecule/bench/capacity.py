@@ -40,11 +40,11 @@ def measure(farm, rounds):
     host, node, probe = farm.decoy_host, farm.groups["nginx"][0], usual_probe("nginx")
     host.restart(AGENT)
     usual, before = host.await_pool()["idle"], used_megabytes()
-    with host.settings(decoy={"pool_size": usual + IDLE, "create_rate": 1000}):
+    with host.settings(decoy={"pool_size": usual + IDLE, "create_rate": 100}):
         start = time.monotonic()
         host.await_pool()
         yield Figure(
-            "decoys started with no limit on their rate", "decoys/s", [IDLE / (time.monotonic() - start)], worst=True
+            "decoys started, with create_rate 100", "decoys/s", [IDLE / (time.monotonic() - start)], worst=True
         )
         yield Figure("memory while idle", "MB a decoy", [(used_megabytes() - before) / IDLE], at_most=2, worst=True)
 
