@@ -11,7 +11,7 @@ from figures import Figure
 from node import AGENT
 from waiting import until
 
-IDLE, SESSIONS, SESSIONS_A_SECOND = 200, 500, 10
+IDLE, SESSIONS, SESSIONS_A_SECOND, SETTLE_SECONDS = 200, 500, 10, 5
 
 
 def used_megabytes():
@@ -36,18 +36,28 @@ def seconds_to_switch_off(farm, node):
             node.run("honeyfarm on")
 
 
-def measure(farm, rounds):
-    host, node, probe = farm.decoy_host, farm.groups["nginx"][0], usual_probe("nginx")
+def start_idle_decoys(host):
+    """Return how many start in a second, and the megabytes of each."""
     host.restart(AGENT)
-    usual, before = host.await_pool()["idle"], used_megabytes()
+    usual = host.await_pool()["idle"]
+    # The kernel frees ended containers in the background.
+    time.sleep(SETTLE_SECONDS)
+    before = used_megabytes()
     with host.settings(decoy={"pool_size": usual + IDLE, "create_rate": 100}):
         start = time.monotonic()
         host.await_pool()
-        yield Figure(
-            "decoys started, with create_rate 100", "decoys/s", [IDLE / (time.monotonic() - start)], worst=True
-        )
-        yield Figure("memory while idle", "MB a decoy", [(used_megabytes() - before) / IDLE], at_most=2, worst=True)
+        return IDLE / (time.monotonic() - start), (used_megabytes() - before) / IDLE
 
+
+def measure(farm, rounds):
+    host, node, probe = farm.decoy_host, farm.groups["nginx"][0], usual_probe("nginx")
+    before = used_megabytes()
+    rates, sizes = zip(*(start_idle_decoys(host) for _ in range(rounds)), strict=True)
+    yield Figure("decoys started, with create_rate 100", "decoys/s", list(rates))
+    yield Figure("memory while idle", "MB a decoy", list(sizes), at_most=2)
+
+    host.restart(AGENT)
+    host.await_pool()
     with farm.only(node), node.settings(**PATIENT), node.armed(probe.cve, placement="remote", timeout=600):
         node.await_decoy_hosts()
         try:
