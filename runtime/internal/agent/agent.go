@@ -70,6 +70,7 @@ type Agent struct {
 	pool     Pool
 	sessions *session.Table
 	counts   counts
+	unplaced *unplaced
 	learned  *learned.Set
 	learner  *learning.Learner
 	heap     *heap.Guard
@@ -92,7 +93,7 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	if err != nil {
 		return err
 	}
-	a := &Agent{paths: paths, started: time.Now(), credentials: link.Credentials(paths.PKI), watchers: newWatchers()}
+	a := &Agent{paths: paths, started: time.Now(), credentials: link.Credentials(paths.PKI), watchers: newWatchers(), unplaced: newUnplaced()}
 	a.config.Store(settings)
 	uid, gid, err := lookUp(settings.Decoy.Owner)
 	if err != nil {

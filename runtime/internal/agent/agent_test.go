@@ -26,6 +26,14 @@ func (n *node) recorded(session string) (traffic string) {
 	return traffic
 }
 
+// spool reports a refusal as a clone does.
+func (n *node) spool(id string) {
+	message := describe(wire.Refusal, id, "192.0.2.1", wire.Text(wire.TagReason, "agent-unreachable")).Encode()
+	file, _ := os.OpenFile(filepath.Join(n.paths.Run, "refusals"), os.O_WRONLY|os.O_APPEND, 0)
+	defer file.Close()
+	file.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(message))), message...))
+}
+
 func TestAnAttackIsRelayedRecordedAndEndedAtItsTimeout(t *testing.T) {
 	n := newNode(t, "cves: {CVE-2021-41773: {timeout: 2}}")
 	a := n.hello("192.0.2.1").enter(request)
@@ -125,6 +133,18 @@ func TestACloneThatNeverEntersLeavesNothingBehind(t *testing.T) {
 	}
 }
 
+func TestAnAttackIsCountedOnceWhetherItsCloneReportsItOrDies(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, armed)
+	n.spool(n.hello("192.0.2.1", wire.Number(wire.TagExecutes, 1)).id)
+	n.events(event.Refused, 1)
+	dying := n.hello("192.0.2.2")
+	dying.control.Close()
+	if refused := n.events(event.Refused, 2); len(refused) != 2 || refused[1].Event.ID != dying.id || refused[1].Event.Reason != "clone-lost" {
+		t.Error(refused)
+	}
+}
+
 func TestScriptsAreProvidedAndLaterAttacksLoggedForTheTrueSource(t *testing.T) {
 	n := newNode(t, "cves: {CVE-2021-41773: {timeout: 300, execute_placement: local}}")
 	a := n.hello("192.0.2.1", wire.Number(wire.TagExecutes, 1), wire.Text(wire.TagScript, "/a")).enter(request, os.Stdin)
@@ -182,12 +202,7 @@ func TestADeadDecoyEndsItsSession(t *testing.T) {
 
 func TestTheNextAgentFinishesWhatAKilledOneLeft(t *testing.T) {
 	n := newNode(t, armed)
-	spool := func() {
-		message := describe(wire.Refusal, event.NewID(), "192.0.2.1", wire.Text(wire.TagReason, "agent-unreachable")).Encode()
-		file, _ := os.OpenFile(filepath.Join(n.paths.Run, "refusals"), os.O_WRONLY|os.O_APPEND, 0)
-		defer file.Close()
-		file.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(message))), message...))
-	}
+	spool := func() { n.spool(event.NewID()) }
 	spool()
 	n.events(event.Refused, 1)
 	n.stop()

@@ -80,7 +80,9 @@ func (a *Agent) answerClone(conn *net.UnixConn) {
 	}
 	var stream relay.Stream
 	if err == nil {
-		stream, err = d.place()
+		if stream, err = d.place(); err != nil && !d.selfTest {
+			a.unplaced.add(d.attack)
+		}
 	}
 	if d.session != nil {
 		defer d.session.Leave()

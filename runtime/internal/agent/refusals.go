@@ -25,8 +25,12 @@ func (a *Agent) collectRefusals(ctx context.Context) {
 			if first {
 				attacks = a.withoutLogged(attacks)
 			}
+			a.unplaced.tickOff(attacks)
 			a.logRefusals(attacks, lost)
 		}))
+		if attacks := a.unplaced.lost(); len(attacks) > 0 {
+			a.logRefusals(attacks, 0)
+		}
 		first = false
 		select {
 		case <-ticker.C:

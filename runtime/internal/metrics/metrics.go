@@ -25,8 +25,8 @@ const maxLabels = 80
 
 // usualReasons are exported from 0, because Prometheus sees no increase in a series' first sample.
 var usualReasons = []string{
-	"agent-error", "agent-timeout", "agent-unreachable", "budget", "busy", "confinement-failed", "decoy-host-unreachable",
-	"dump-failed", "fork-failed", "no-decoy-host", "pool-empty", "pool-full", "restore-failed", "too-many-sessions",
+	"agent-error", "agent-timeout", "agent-unreachable", "budget", "busy", "clone-lost", "confinement-failed",
+	"decoy-host-unreachable", "dump-failed", "fork-failed", "no-decoy-host", "pool-empty", "pool-full", "restore-failed", "too-many-sessions",
 }
 
 // Snapshot is all that one scrape shows.
