@@ -69,6 +69,7 @@ type Agent struct {
 	store    *recording.Store
 	pool     Pool
 	sessions *session.Table
+	sources  *rundir.Sources
 	counts   counts
 	unplaced *unplaced
 	learned  *learned.Set
@@ -131,13 +132,12 @@ func Run(ctx context.Context, paths config.Paths, openPool func(decoy.Config) (P
 	}
 	defer func() { report("decoys are left over", a.pool.Close()) }()
 	a.sessions = session.NewTable(a.log, a.store, a.pool.Take)
-	sources, err := a.run.Sources()
-	if err != nil {
+	if a.sources, err = a.run.Sources(); err != nil {
 		return err
 	}
-	defer sources.Close()
+	defer a.sources.Close()
 	a.sessions.Changed = func(key session.Key, live bool) {
-		report("workers were not told of a session", sources.Note(key.Source, live))
+		report("workers were not told of a session", a.sources.Note(key.Source, live))
 		a.watchers.changed(key, live)
 	}
 	defer a.sessions.Close()

@@ -129,6 +129,9 @@ func (d *diversion) place() (stream relay.Stream, err error) {
 func (d *diversion) placeLocally(timeout time.Duration) (_ relay.Stream, err error) {
 	key := session.Key{Source: d.source(), Placement: config.Local}
 	if d.session, err = d.sessions.Join(key, "", timeout, d.settings.Limits); err != nil {
+		if d.settings.Decoy.PoolSize > 0 && (errors.Is(err, decoy.ErrEmpty) || errors.Is(err, decoy.ErrFull)) {
+			report("workers were not told that the pool is empty", d.sources.FoundNone(d.settings.Policy()))
+		}
 		return nil, err
 	}
 	if err := d.clone.PassCredentials(); err != nil {

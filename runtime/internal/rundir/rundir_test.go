@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"honeyfarm/internal/policy"
 	"honeyfarm/internal/wire"
@@ -166,5 +169,31 @@ func TestSourcesAreMarkedWhereWorkersLook(t *testing.T) {
 		if string(marks) != "\x01\x01\x01\x00" {
 			t.Errorf("%s: %v", source, marks)
 		}
+	}
+}
+
+func TestAnEmptyPoolCostsNewcomersTimeButLeavesNoLongDebt(t *testing.T) {
+	dir := open(t)
+	sources, _ := dir.Sources()
+	defer sources.Close()
+	fullAfter := func(empties int) time.Duration {
+		for range empties {
+			sources.FoundNone(policy.Policy{NewRate: 30, NewBurst: 90})
+		}
+		budget, _ := os.ReadFile(dir.file("budget"))
+		return time.Duration(binary.NativeEndian.Uint64(budget[16:]))
+	}
+	now := func() time.Duration {
+		var now unix.Timespec
+		unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
+		return time.Duration(now.Nano())
+	}
+	start := now()
+	sources.file.WriteAt(binary.NativeEndian.AppendUint64(nil, uint64(start)), 16)
+	if cost := fullAfter(2) - start; cost != 400*time.Millisecond {
+		t.Error(cost)
+	}
+	if full := fullAfter(100); full < start+3200*time.Millisecond || full > now()+3200*time.Millisecond {
+		t.Error(full - start)
 	}
 }

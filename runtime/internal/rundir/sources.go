@@ -5,10 +5,20 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"honeyfarm/internal/policy"
 )
 
-// The second half of the budget file is struct hf_budget's in_session.
-const sourceSlots = budgetSize / 2
+const (
+	// The second half of the budget file is struct hf_budget's in_session.
+	sourceSlots = budgetSize / 2
+	newcomersAt = 16
+	// emptyCost is how much of the newcomers' ration goes with each that finds no decoy.
+	emptyCost = 200 * time.Millisecond
+)
 
 // Sources tells workers which sources have a session, so that they ration the others by the supply of new decoys.
 type Sources struct {
@@ -18,7 +28,7 @@ type Sources struct {
 
 // Sources starts with none.
 func (d Dir) Sources() (*Sources, error) {
-	file, err := os.OpenFile(d.file("budget"), os.O_WRONLY, 0)
+	file, err := os.OpenFile(d.file("budget"), os.O_RDWR, 0)
 	if err == nil {
 		_, err = file.WriteAt(make([]byte, sourceSlots), sourceSlots)
 	}
@@ -47,6 +57,24 @@ func (s *Sources) Note(source netip.Prefix, live bool) error {
 		s.sessions[slot]--
 	}
 	_, err := s.file.WriteAt([]byte{byte(min(s.sessions[slot], 1))}, sourceSlots+slot)
+	return err
+}
+
+// FoundNone slows newcomers down to what the pool really supplies, which on a busy node is far less than its rate.
+// A token that a worker takes meanwhile is not counted.
+func (s *Sources) FoundNone(p policy.Policy) error {
+	var (
+		bucket [8]byte
+		now    unix.Timespec
+	)
+	if _, err := s.file.ReadAt(bucket[:], newcomersAt); err != nil {
+		return err
+	}
+	unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
+	// A burst that finds none must not shut out those who come after it.
+	spent := uint64(now.Nano()) + p.NewBurst*uint64(time.Second)/p.NewRate
+	binary.NativeEndian.PutUint64(bucket[:], min(binary.NativeEndian.Uint64(bucket[:]), spent)+uint64(emptyCost))
+	_, err := s.file.WriteAt(bucket[:], newcomersAt)
 	return err
 }
 
