@@ -28,7 +28,7 @@ argument_specs:
         options:
           node_rate: {type: int, description: Forks a second on a node. The agent's default is 100.}
           node_burst: {type: int, description: Forks at once on a node. The agent's default is 300.}
-          source_rate: {type: int, description: Forks a second for one source. The agent's default is 20.}
+          source_rate: {type: int, description: Forks a second for one source. One that attacks ten times as fast gets none. The agent's default is 20.}
           source_burst: {type: int, description: Forks at once for one source. The agent's default is 100.}
       agent_limits:
         type: dict

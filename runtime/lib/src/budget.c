@@ -50,6 +50,19 @@ static bool take(_Atomic uint64_t *bucket, uint64_t rate, uint64_t burst, uint64
     return true;
 }
 
+/*
+ * A refusal costs a tenth of a token, up to a second's debt. So a source that is a little too fast keeps most of its
+ * ration, and one that floods gets no clone to compete with other attackers' decoys.
+ */
+static bool take_for_source(_Atomic uint64_t *bucket, uint64_t rate, uint64_t burst, uint64_t now_ns)
+{
+    if (take(bucket, rate, burst, now_ns))
+        return true;
+    if (rate && *bucket < now_ns + (burst + rate) * (1000000000 / rate))
+        *bucket += 100000000 / rate;
+    return false;
+}
+
 bool hf_budget_take(struct hf_budget *budget, struct hf_policy *policy, const struct sockaddr *source,
                     uint64_t now_ns)
 {
@@ -58,8 +71,8 @@ bool hf_budget_take(struct hf_budget *budget, struct hf_policy *policy, const st
     size_t slot = hash % (sizeof budget->sources / sizeof *budget->sources);
     /* A clone that finds the pool empty costs as much as a diversion, and a flood of those would starve the pool. */
     uint64_t new_rate = budget->in_session[hash % sizeof budget->in_session] ? 0 : hf_policy_number(policy, HF_NEW_RATE);
-    return take(&budget->sources[slot], hf_policy_number(policy, HF_SOURCE_RATE),
-                hf_policy_number(policy, HF_SOURCE_BURST), now_ns)
+    return take_for_source(&budget->sources[slot], hf_policy_number(policy, HF_SOURCE_RATE),
+                           hf_policy_number(policy, HF_SOURCE_BURST), now_ns)
         && (!new_rate || take(&budget->newcomers, new_rate, hf_policy_number(policy, HF_NEW_BURST), now_ns))
         && take(&budget->node, hf_policy_number(policy, HF_NODE_RATE),
                 hf_policy_number(policy, HF_NODE_BURST), now_ns);

@@ -38,11 +38,19 @@ int main(void)
     CHECK(taken("192.0.2.1", SECOND) == 3);
     CHECK(taken("::ffff:192.0.2.1", SECOND) == 0);
     CHECK(taken("192.0.2.2", SECOND) == 3);
-    CHECK(taken("192.0.2.1", 2 * SECOND) == 2);
+    CHECK(taken("192.0.2.1", 3 * SECOND) == 2);
     CHECK(taken("192.0.2.1", 100 * SECOND) == 3);
     CHECK(taken("2001:db8::1", 100 * SECOND) == 3);
     CHECK(taken("2001:db8::ffff:2", 100 * SECOND) == 0);
     CHECK(taken("2001:db8:0:1::1", 100 * SECOND) == 3);
+
+    /* In 100 s, at a quarter over the rate and then at twelve times the rate. */
+    start(100);
+    struct sockaddr_in hasty = {.sin_family = AF_INET};
+    int given[2] = {0, 0};
+    for (uint64_t now = 0; now < 200 * SECOND; now += now < 100 * SECOND ? SECOND * 2 / 5 : SECOND / 24)
+        given[now >= 100 * SECOND] += hf_budget_take(&budget, &policy, (void *)&hasty, now);
+    CHECK(given[0] >= 190 && given[0] <= 203 && given[1] <= 1);
 
     /* What a flooding source is denied does not count against the node. */
     start(5);
