@@ -6,6 +6,7 @@
 #include "filter.h"
 
 #include "paths.h"
+#include "stamp.h"
 #include "wire.h"
 
 #include <dlfcn.h>
@@ -34,11 +35,11 @@ static struct {
 static struct {
     pthread_mutex_t lock;
     struct hf_filter *filter;
-    struct stat file;
+    uint64_t stamp;
 } shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static __thread struct {
-    int64_t looked_at;
+    uint64_t stamp;
     struct hf_filter *filter;
     hs_scratch_t *scratch;
 } own __attribute__((tls_model("initial-exec")));
@@ -144,13 +145,12 @@ static struct hf_filter *load(void)
     return filter;
 }
 
-static void look(void)
+static void take_up(uint64_t stamp)
 {
-    struct stat file = {0};
-    stat(HF_FILTER_FILE, &file);
+    own.stamp = stamp;
     pthread_mutex_lock(&shared.lock);
-    if (file.st_ino != shared.file.st_ino || memcmp(&file.st_mtim, &shared.file.st_mtim, sizeof file.st_mtim) != 0) {
-        shared.file = file;
+    if (stamp != shared.stamp) {
+        shared.stamp = stamp;
         release(shared.filter);
         shared.filter = load();
     }
@@ -162,13 +162,10 @@ static void look(void)
 
 struct hf_filter *hf_filter_current(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    if (milliseconds - own.looked_at >= LOOK_EVERY_MS) {
-        own.looked_at = milliseconds;
-        look();
-    }
+    static struct hf_stamped file = {.path = HF_FILTER_FILE, .every_ms = LOOK_EVERY_MS};
+    uint64_t stamp = hf_stamp(&file);
+    if (stamp != own.stamp)
+        take_up(stamp);
     return own.filter;
 }
 

@@ -1,14 +1,15 @@
-/* What every request needs of the policy. Each thread reads it once a second. */
+/* What every request needs of the policy. Each thread reads it again within a second of a change. */
 #include "recent.h"
 
 #include "clone.h"
+#include "paths.h"
+#include "stamp.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static __thread struct {
-    time_t read_at;
+    uint64_t stamp;
     /* NULL while the policy has no persona. */
     struct hf_policy *policy;
     char mark[HF_TOKEN_MARK_SIZE];
@@ -16,13 +17,13 @@ static __thread struct {
 
 static void refresh(void)
 {
-    time_t now = time(NULL);
-    if (now == recent.read_at)
-        return;
-    recent.read_at = now;
-    if (!recent.policy && !(recent.policy = malloc(sizeof *recent.policy)))
+    static struct hf_stamped file = {.path = HF_POLICY_FILE, .every_ms = 250};
+    uint64_t stamp = hf_stamp(&file);
+    if (stamp == recent.stamp || (!recent.policy && !(recent.policy = malloc(sizeof *recent.policy))))
         return;
     hf_policy_read(recent.policy);
+    /* A worker that is out of descriptors tries again. */
+    recent.stamp = recent.policy->size ? stamp : 0;
     struct hf_text mark = hf_policy_text(recent.policy, HF_TOKEN_MARK);
     recent.mark[0] = '\0';
     if (mark.len == sizeof recent.mark)
