@@ -37,7 +37,7 @@ def guarded(node, folder, contexts):
 
     def check(node, unit):
         # A rare context need not come up in every run.
-        assert contexts[0] in profile(node, unit), "the guard is not at work"
+        assert set(contexts[:1]) <= profile(node, unit).keys() != set(), "the guard is not at work"
 
     return Variant(environment={"LD_PRELOAD": LIBRARY, "HONEYFARM_HEAP_FOLDER": folder}, check=check)
 
