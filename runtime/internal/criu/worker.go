@@ -47,16 +47,31 @@ func startWorker(kind string, namespace *os.File, wrap []string, inherited ...*o
 	command := exec.Command("nsenter", append(args, "criu", "swrk", fmt.Sprint(rpcFD))...)
 	command.Env = []string{"PATH=/usr/sbin:/usr/bin"}
 	command.ExtraFiles = append([]*os.File{far, namespace}, inherited...)
-	if err := command.Start(); err != nil {
+	exited, err := startGroup(command)
+	if err != nil {
 		near.Close()
 		return nil, fmt.Errorf("start CRIU: %w", err)
 	}
-	w := &worker{process: command.Process, rpc: near, exited: make(chan struct{})}
+	return &worker{process: command.Process, rpc: near, exited: exited}, nil
+}
+
+// startGroup starts a command whose helpers end with it: those of a killed CRIU would sleep for ever.
+// A restored traveller is not among them, since it has a session of its own.
+func startGroup(command *exec.Cmd) (exited chan struct{}, err error) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	exited = make(chan struct{})
 	go func() {
+		defer close(exited)
+		// Until the leader is reaped, no other group can get its number.
+		for unix.Waitid(unix.P_PID, command.Process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR {
+		}
+		unix.Kill(-command.Process.Pid, unix.SIGKILL)
 		command.Wait()
-		close(w.exited)
 	}()
-	return w, nil
+	return exited, nil
 }
 
 func (w *worker) alive() bool {
